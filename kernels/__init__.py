@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: attention, shape, SIFT, matching and geometry."""

@@ -1,0 +1,1 @@
+"""The two attention models and the shape estimator."""

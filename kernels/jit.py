@@ -1,0 +1,24 @@
+"""Numba's options, in one place.
+
+Numba's cache does not notice an edit to a callee in another file, so a kernel calls only the
+kernels of its own file.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, and keep the machine code on disk."""
+    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """Compile a small helper into each kernel that calls it."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))

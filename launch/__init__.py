@@ -1,0 +1,32 @@
+"""Learn and recognize objects in video, in real time."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from foveate.stream.errors import FoveateError as FoveateError
+    from foveate.stream.errors import InputError as InputError
+    from foveate.stream.results import Result as Result
+
+# Loaded on first use: Numba and OpenCV take seconds to import, and `foveate --help` needs neither.
+_HOMES = {
+    "Database": "foveate.database",
+    "FoveateError": "foveate.stream.errors",
+    "InputError": "foveate.stream.errors",
+    "Recognizer": "foveate.recognizer",
+    "Result": "foveate.stream.results",
+    "Settings": "foveate.settings",
+    "attend": "foveate.attention",
+    "recognize": "foveate.photos",
+    "saliency_map": "foveate.attention",
+    "sift": "foveate.keypoints",
+    "subscribe": "foveate.subscriber",
+    "watch": "foveate.watching",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'foveate' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,1 @@
+"""Finding stored views among a picture's keypoints."""

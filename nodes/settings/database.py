@@ -1,0 +1,7 @@
+"""Settings of the database."""
+
+from foveate.nodes.settings.section import Section
+
+
+class DatabaseSettings(Section, frozen=True):
+    pass

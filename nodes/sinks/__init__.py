@@ -1,0 +1,1 @@
+"""Where results go: files, videos and bags."""

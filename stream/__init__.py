@@ -1,0 +1,1 @@
+"""Message types, their encoding, sockets and flow control."""

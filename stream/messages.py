@@ -1,0 +1,88 @@
+"""What passes between the stages, in the order that it travels.
+
+Capture attaches recognition's feedback to a later frame, so the four stages form a ring.
+"""
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from msgspec import Struct, field
+
+from foveate.stream.results import Result
+
+Array: TypeAlias = np.ndarray[Any, Any]
+Purpose: TypeAlias = Literal["explore", "check", "outline"]
+
+
+class Controls(Struct, frozen=True):
+    """What a user can change during a run."""
+
+    learn: bool = True
+    find: str | None = None  # the name or id of an object to bias attention towards
+    picture: bool = False  # return the picture with the result
+    inspect: bool = False  # return an `Inspection` too
+
+
+class Request(Struct):
+    """A place that recognition wants to see again."""
+
+    purpose: Purpose
+    outline: Array
+    track: int = 0
+
+
+class Feedback(Struct):
+    """What recognition knew after one frame."""
+
+    frame: int = -1
+    followed: list[Array] = []
+    requests: list[Request] = []
+    target: Array | None = None  # the pre-attentive vectors of the object to find
+
+
+class Frame(Struct):
+    number: int
+    time: float
+    image: Array  # upright, BGR, uint8
+    captured: float | None = None  # the system's monotonic clock, for a live source
+    dropped: int = 0
+    feedback: Feedback = field(default_factory=Feedback)
+    controls: Controls = field(default_factory=Controls)
+
+
+class Attended(Struct):
+    """A frame with its fixations."""
+
+    frame: Frame
+
+
+class Described(Struct):
+    """A frame with its regions and their keypoints."""
+
+    frame: Frame
+
+
+class Evidence(Struct):
+    """Why a track has its id: pairs of keypoints in a stored view and in this frame."""
+
+    track: int
+    view: int
+    stored: Array  # (N, 2), pixels of the view's image
+    live: Array  # (N, 2)
+
+
+class Inspection(Struct):
+    """The stages' inner results for one frame, in the result's coordinates."""
+
+    saliency: Array  # uint8, smaller than the frame and stretched over all of it
+    masks: list[Array]  # a (K, 2) polygon for each region
+    keypoints: Array  # (N, 5): x, y, scale, angle, response
+    evidence: list[Evidence]
+
+
+class Recognized(Struct):
+    result: Result
+    feedback: Feedback
+    picture: Array | None = None  # BGR, of the result's size
+    inspection: Inspection | None = None
+    learning_paused: str | None = None  # why nothing can be stored just now

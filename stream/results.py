@@ -1,0 +1,48 @@
+"""What foveate reports about one frame. Coordinates are pixels of the upright picture."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+Outcome: TypeAlias = Literal["recognized", "learned", "candidate", "unknown", "undecided", "plain"]
+EventType: TypeAlias = Literal["learned", "appeared", "lost", "forgotten", "merged"]
+
+
+class Sighting(Struct, omit_defaults=True):
+    """One copy of a database object, in view."""
+
+    id: int
+    name: str | None
+    track: int
+    confidence: float
+    box: tuple[float, float, float, float]
+    outline: list[tuple[float, float]]
+    bearing: tuple[float, float] | None = None  # degrees right of, and above, the optical axis
+
+
+class Glance(Struct):
+    """One fixation, and what came of it."""
+
+    x: float
+    y: float
+    radius: float
+    outcome: Outcome
+
+
+class Event(Struct, omit_defaults=True):
+    type: EventType
+    id: int
+    track: int | None = None
+    into: int | None = None
+
+
+class Result(Struct, omit_defaults=True):
+    frame: int
+    time: float
+    size: tuple[int, int]
+    objects: list[Sighting]
+    fixations: list[Glance]
+    events: list[Event]
+    latency_ms: float | None = None  # live sources only
+    dropped: int | None = None  # live sources only
+    source: str | None = None  # photos only
