@@ -1,0 +1,63 @@
+"""The command line: the table of commands, and how errors reach the user."""
+
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from foveate.commands.options import say
+from foveate.stream.errors import FoveateError
+
+# Each is a function, or a `typer.Typer` of subcommands, in the module of the same name.
+COMMANDS: dict[str, str] = {
+    # "module": "attribute",
+}
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("foveate", version("foveate"))
+        raise typer.Exit
+
+
+def _foveate(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Learn and recognize objects in video, in real time."""
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        name="foveate",
+        callback=_foveate,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name, attribute in COMMANDS.items():
+        command = getattr(import_module(f"foveate.commands.{name}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()(prog_name="foveate")
+    except FoveateError as error:
+        say(str(error), style="red")
+        sys.exit(error.status)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        say(f"{where}{error.strerror or error}.", style="red")
+        sys.exit(FoveateError.status)
