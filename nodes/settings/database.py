@@ -1,7 +1,13 @@
 """Settings of the database."""
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from foveate.nodes.settings.section import Section
 
 
 class DatabaseSettings(Section, frozen=True):
-    pass
+    # Megabytes (10⁶ bytes) that the file may hold. More remembers more objects, and costs disk,
+    # memory and time at the start.
+    max_megabytes: Annotated[float, Meta(gt=0, le=1e6)] = 4000.0

@@ -1,0 +1,184 @@
+"""One connection to the file: transactions, locks, and errors in the user's words.
+
+The file uses a rollback journal rather than a write-ahead log. It is then whole by itself after
+every commit, and a reader writes nothing beside it. The price is that a reader holds up a commit,
+so long reads are made in short steps.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from foveate.nodes.database import schema
+from foveate.nodes.database.errors import Busy, NoRoom, explain
+from foveate.nodes.database.location import touch_private
+from foveate.stream.errors import FoveateError, InputError
+
+PATIENCE = 30.0  # seconds to wait for another program's lock
+HANDOVER = 1.0  # seconds to wait for a learner that is just ending
+
+_PRAGMAS = (
+    "synchronous = EXTRA",  # deleting the journal is the commit, so that is synced too
+    "fullfsync = ON",
+    "foreign_keys = ON",
+    "secure_delete = ON",  # a forgotten picture must not linger in free pages
+    "trusted_schema = OFF",
+    "cell_size_check = ON",
+    "temp_store = MEMORY",
+    "cache_spill = 8192",  # pages that a transaction gathers before it shuts readers out
+)
+
+
+class Connection:
+    """Threads may share one; they take turns."""
+
+    def __init__(self, path: Path, *, writable: bool) -> None:
+        self.path = path
+        self.writable = writable
+        self.write_patience = PATIENCE
+        self._turn = threading.RLock()
+        self._depth = 0
+        try:
+            # `rw` for a reader too, which must be able to roll back a killed writer's journal.
+            # SQLite falls back to reading where the file is protected.
+            self._sqlite = _connect(path, PATIENCE)
+        except sqlite3.Error as error:
+            raise explain(path, error) from error
+        try:
+            for pragma in (*_PRAGMAS, f"query_only = {not writable}"):
+                self.rows(f"PRAGMA {pragma}")
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        with self._turn:
+            self._sqlite.close()
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        with self._turn:
+            try:
+                return self._sqlite.execute(sql, values).fetchall()
+            except sqlite3.ProgrammingError as error:
+                raise FoveateError(f"The database {self.path} cannot be used: {error}") from error
+            except sqlite3.Error as error:
+                raise explain(self.path, error) from error
+
+    def value(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(sql, *values)
+        return rows[0][0] if rows else None
+
+    def insert(self, sql: str, *values: object) -> int:
+        with self._turn:
+            self.rows(sql, *values)
+            return int(self.value("SELECT last_insert_rowid()"))
+
+    def version(self) -> int | None:
+        """A number that others' commits change; None while one of them is under way."""
+        try:
+            with self._waiting(0):
+                return int(self.value("PRAGMA data_version"))
+        except Busy:
+            return None
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Let several reads see one state."""
+        with self._turn, self._atomic("BEGIN"):
+            yield
+
+    @contextmanager
+    def transaction(self, patience: float | None = None) -> Iterator[None]:
+        """Commit all of the writes inside, or none. Transactions nest."""
+        if not self.writable:
+            raise InputError(f"The database {self.path} is open for reading only.")
+        seconds = self.write_patience if patience is None else patience
+        with self._waiting(seconds), self._atomic("BEGIN IMMEDIATE"):
+            yield
+
+    def lay_out(self) -> None:
+        """Give an empty file its tables, unless another process got there first."""
+        if self.value("PRAGMA page_count"):
+            return
+        self.rows(f"PRAGMA page_size = {schema.PAGE_BYTES}")
+        with self.transaction():
+            if not self.value("PRAGMA application_id"):
+                self.rows(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+                self.rows(f"PRAGMA user_version = {schema.VERSION}")
+                for statement in schema.STATEMENTS:
+                    self.rows(statement)
+
+    @contextmanager
+    def _atomic(self, begin: str) -> Iterator[None]:
+        if not self._depth:
+            end, undo = "COMMIT", ["ROLLBACK"]
+        else:
+            self._require_transaction()
+            begin, end, undo = "SAVEPOINT s", "RELEASE s", ["ROLLBACK TO s", "RELEASE s"]
+        self.rows(begin)
+        self._depth += 1
+        try:
+            yield
+            self._require_transaction()
+            self.rows(end)
+        except BaseException:
+            if self._sqlite.in_transaction:
+                for statement in undo:
+                    self.rows(statement)
+            raise
+        finally:
+            self._depth -= 1
+
+    def _require_transaction(self) -> None:
+        """A full disk makes SQLite roll everything back, even if the caller catches the error."""
+        if not self._sqlite.in_transaction:
+            raise NoRoom(f"The disk that holds {self.path} is full or failing.")
+
+    @contextmanager
+    def _waiting(self, seconds: float) -> Iterator[None]:
+        with self._turn:
+            before = self.value("PRAGMA busy_timeout")
+            self.rows(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+            try:
+                yield
+            finally:
+                self.rows(f"PRAGMA busy_timeout = {before}")
+
+
+class LearnerLock:
+    """An empty file beside the database, locked until `release` or the death of the process."""
+
+    def __init__(self, database: Path) -> None:
+        self._path = Path(f"{database.resolve()}-learner")
+        touch_private(self._path)
+        try:
+            self._holder = _connect(self._path, HANDOVER, "rwc")
+        except sqlite3.Error as error:
+            raise explain(database, error) from error
+        try:
+            self._holder.execute("PRAGMA journal_mode = OFF")
+            self._holder.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            self._holder.close()
+            raise InputError(
+                f"Another foveate is already learning into {database}; "
+                "stop it, use another database, or run with --no-learn."
+            ) from error
+
+    def release(self) -> None:
+        self._holder.close()
+        self._path.unlink(missing_ok=True)
+
+
+def _connect(path: Path, patience: float, mode: str = "rw") -> sqlite3.Connection:
+    return sqlite3.connect(
+        f"{path.resolve().as_uri()}?mode={mode}",
+        uri=True,
+        timeout=patience,
+        isolation_level=None,
+        check_same_thread=False,
+    )

@@ -1,0 +1,46 @@
+"""What can go wrong with a database, in the user's words."""
+
+import sqlite3
+from pathlib import Path
+
+from foveate.stream.errors import FoveateError, InputError
+
+
+class NoRoom(FoveateError):
+    """Nothing can be stored just now, and nothing was changed."""
+
+
+class Busy(NoRoom):
+    """Another program has held the file for too long."""
+
+
+class Missing(InputError):
+    """No such object or view. Another process may have just removed it."""
+
+
+def damaged(path: Path, detail: object) -> InputError:
+    return InputError(f"The database {path} is damaged ({detail}); restore it from an export.")
+
+
+def foreign(path: Path) -> InputError:
+    return InputError(f"{path} is not a foveate database.")
+
+
+def explain(path: Path, error: sqlite3.Error) -> FoveateError:
+    """The user's error for one of SQLite's."""
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)  # text that is not UTF-8
+    if code == sqlite3.SQLITE_READONLY_ROLLBACK:
+        return InputError(
+            f"The last write to {path} was interrupted; open it once where it can be written."
+        )
+    match code & 0xFF:
+        case sqlite3.SQLITE_FULL:
+            return NoRoom(f"The disk that holds {path} is full.")
+        case sqlite3.SQLITE_BUSY:
+            return Busy(f"Another program is holding the database {path}.")
+        case sqlite3.SQLITE_IOERR | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN:
+            # Quotas, a lack of inodes and a card that turned read-only all end up here.
+            return NoRoom(f"The disk refuses access to {path} ({error}).")
+        case sqlite3.SQLITE_NOTADB:
+            return foreign(path)
+    return damaged(path, error)

@@ -1,0 +1,68 @@
+"""Where a database lies, and whether the file there may be used."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import platformdirs
+
+from foveate.nodes.database import schema
+from foveate.nodes.database.errors import explain, foreign
+from foveate.stream.errors import InputError
+
+
+def default_path() -> Path:
+    return platformdirs.user_data_path("foveate", appauthor=False) / "objects.db"
+
+
+def check_header(path: Path) -> None:
+    """Refuse a missing, foreign or newer file, without taking a lock or making a side file."""
+    if not path.exists():
+        raise InputError(f"There is no database at {path}.")
+    if not path.is_file():
+        raise foreign(path)
+    if not os.access(path, os.R_OK):
+        raise InputError(f"You have no permission to read the database {path}.")
+    # Not `open`: closing a plain descriptor would drop every lock this process has on the file.
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as peek:
+            peek.execute("PRAGMA writable_schema = ON")  # or a commit under way looks like damage
+            (application,) = peek.execute("PRAGMA application_id").fetchone()
+            (version,) = peek.execute("PRAGMA user_version").fetchone()
+    except sqlite3.Error as error:
+        raise explain(path, error) from error
+    if application != schema.APPLICATION_ID or version < 1:
+        raise foreign(path)
+    if version > schema.VERSION:
+        raise InputError(
+            f"The database {path} has format {version}, which needs a newer foveate "
+            f"(this one reads up to format {schema.VERSION})."
+        )
+
+
+def is_vacant(path: Path) -> bool:
+    """Whether a new database may be made here. An empty file holds nothing to lose."""
+    return not path.exists() or (path.is_file() and path.stat().st_size == 0)
+
+
+def check_writable(path: Path) -> None:
+    """A commit needs the folder as well as the file, for its journal."""
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if not folder.is_dir():
+        raise InputError(f"The database {path} cannot be made, as {folder} is not a folder.")
+    for place in (folder, path):
+        if place.exists() and not os.access(place, os.W_OK):
+            raise InputError(f"The database {path} cannot be written, as {place} is read-only.")
+
+
+def touch_private(path: Path) -> None:
+    """Make an empty file that only its owner can read. SQLite gives its journal the same mode."""
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(mode=0o600)
+        elif path.stat().st_mode & 0o077:
+            path.chmod(0o600)
+    except OSError as error:
+        raise InputError(f"{path} cannot be made: {error.strerror}.") from error

@@ -1,0 +1,59 @@
+"""Views to bytes and back."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.keypoints import Keypoints
+from foveate.nodes.database.records import (
+    DESCRIPTOR_BYTES,
+    KEYPOINT_COLUMNS,
+    Description,
+    PackedView,
+)
+from foveate.stream.errors import InputError
+
+if TYPE_CHECKING:
+    from foveate.nodes.views import View
+
+JPEG_QUALITY = 95  # with full-size colour; a quarter of PNG's bytes and a fraction of its time
+
+
+def pack(view: View) -> PackedView:
+    import cv2
+
+    floats = (view.outline, view.features, view.keypoints.table)
+    outline, features, table = (np.asarray(array, "<f4").tobytes() for array in floats)
+    description = Description(outline, features, table, view.keypoints.descriptors.tobytes())
+    if not description.is_well_formed():
+        raise InputError("A view needs an outline, 42 features and a descriptor for each keypoint.")
+    options = [
+        *(cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY),
+        *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
+    ]
+    return PackedView(
+        description, cv2.imencode(".jpg", view.image, options)[1].tobytes(), view.taught
+    )
+
+
+def unpack_description(description: Description) -> tuple[Array, Keypoints, Array]:
+    """The outline, keypoints and features. Copies, as Numba compiles anew for read-only arrays."""
+    outline, features, table = (np.frombuffer(b, "<f4").astype(np.float32) for b in description[:3])
+    descriptors = np.frombuffer(description.descriptors, np.uint8).reshape(-1, DESCRIPTOR_BYTES)
+    keypoints = Keypoints(table.reshape(-1, KEYPOINT_COLUMNS), descriptors.copy())
+    return outline.reshape(-1, 2), keypoints, features
+
+
+def unpack_picture(jpeg: bytes) -> Array | None:
+    """The BGR image; None if the bytes are not one."""
+    import cv2
+
+    if not jpeg.startswith(b"\xff\xd8"):
+        return None
+    try:
+        return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+    except cv2.error:
+        return None

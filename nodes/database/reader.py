@@ -1,0 +1,192 @@
+"""Opening a database and reading from it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self, TypeAlias
+
+from foveate.nodes.database import integrity, location
+from foveate.nodes.database.connection import Connection
+from foveate.nodes.database.errors import Missing, damaged
+from foveate.nodes.database.records import (
+    Description,
+    PackedView,
+    StoredObject,
+    tidy_name,
+    valid_name,
+)
+from foveate.stream.errors import InputError
+
+if TYPE_CHECKING:
+    from foveate.kernels.arrays import Array
+    from foveate.kernels.keypoints import Keypoints
+    from foveate.nodes.views import View
+
+Mode: TypeAlias = Literal["read", "write", "create"]
+
+_OBJECTS = """
+    SELECT id, name, (SELECT count(*) FROM views WHERE object = objects.id),
+        (SELECT max(taught) FROM views WHERE object = objects.id), learned_at, last_seen, seen_again
+    FROM objects
+"""
+_MATCHING = "WHERE ?1 = '' OR instr(lower(name), lower(?1)) OR CAST(id AS TEXT) = ?1"
+
+
+class Reader:
+    def __init__(self, path: Path | str, mode: Mode = "read") -> None:
+        self.path = Path(path)
+        if mode == "create" and location.is_vacant(self.path):
+            location.check_writable(self.path)
+            location.touch_private(self.path)
+        else:
+            location.check_header(self.path)
+            if mode != "read":
+                location.check_writable(self.path)
+        self._sql = Connection(self.path, writable=mode != "read")
+        try:
+            if mode == "create":
+                self._sql.lay_out()
+            self._version = self._sql.version()
+            self._verified = integrity.check_on_opening(self._sql)
+        except BaseException:
+            self._sql.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._sql.close()
+
+    def verify(self) -> None:
+        """Read the whole file, and raise if any of it is damaged."""
+        if not self._verified:
+            integrity.check_everything(self._sql)
+            self._verified = True
+
+    def changed(self) -> bool:
+        """Whether another connection has committed since the last call. Never waits."""
+        version = self._sql.version()
+        if version is None or version == self._version:
+            return False
+        self._version = version
+        return True
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Let several reads see one state. Others' commits wait meanwhile, so keep it short."""
+        return self._sql.snapshot()
+
+    def count(self, containing: str = "") -> int:
+        return int(self._sql.value(f"SELECT count(*) FROM objects {_MATCHING}", containing))
+
+    def objects(self) -> list[StoredObject]:
+        return self._objects("ORDER BY id")
+
+    def newest(self, containing: str, skip: int, limit: int) -> list[StoredObject]:
+        """A page of the objects with this text in their name or as their id, newest first."""
+        clause = f"{_MATCHING} ORDER BY id DESC LIMIT ?2 OFFSET ?3"
+        return self._objects(clause, tidy_name(containing), limit, skip)
+
+    def get(self, name_or_id: str | int) -> StoredObject:
+        with self.snapshot():
+            return self._objects("WHERE id = ?", self.resolve(name_or_id))[0]
+
+    def names(self) -> dict[int, str | None]:
+        return dict(self._sql.rows("SELECT id, name FROM objects ORDER BY id"))
+
+    def aliases(self) -> dict[int, int]:
+        """Each id that was merged away, with the id that it now stands for."""
+        return dict(self._sql.rows("SELECT id, object FROM aliases ORDER BY id"))
+
+    def named(self, name: str) -> int | None:
+        """The object with this name, even if the name is digits."""
+        found: int | None = self._sql.value(
+            "SELECT id FROM objects WHERE name = ?", valid_name(name)
+        )
+        return found
+
+    def resolve(self, name_or_id: str | int) -> int:
+        """The present id of an object. Where digits fit both an id and a name, the id wins."""
+        text = str(name_or_id)
+        found = self._present_id(int(text)) if re.fullmatch(r"[1-9][0-9]{0,17}", text) else None
+        if found is None and isinstance(name_or_id, str):
+            found = self.named(text)
+        if found is None:
+            raise Missing(f"There is no object {name_or_id!r} in {self.path}.")
+        return found
+
+    def view_owners(self) -> dict[int, int]:
+        return dict(self._sql.rows("SELECT id, object FROM views ORDER BY id"))
+
+    def views_of(self, object_id: int) -> list[int]:
+        rows = self._sql.rows("SELECT id FROM views WHERE object = ? ORDER BY id", int(object_id))
+        return [view_id for (view_id,) in rows]
+
+    def scan(
+        self, view_ids: Iterable[int] | None = None
+    ) -> Iterator[tuple[int, int, Array, Keypoints, Array, bool]]:
+        """Each view's id, object, outline, keypoints, features and `taught`, without its pixels.
+
+        Views that no longer exist are left out.
+        """
+        from foveate.nodes.database.packing import unpack_description
+
+        wanted = list(self.view_owners() if view_ids is None else view_ids)
+        for view_id, object_id, taught, blobs in integrity.checked_blobs(
+            self._sql, "descriptions", wanted
+        ):
+            yield view_id, object_id, *unpack_description(Description(*blobs)), taught
+
+    def packed(self, view_id: int) -> PackedView:
+        """A view's bytes, as they are stored."""
+        with self.snapshot():
+            descriptions = list(integrity.checked_blobs(self._sql, "descriptions", [view_id]))
+            pictures = list(integrity.checked_blobs(self._sql, "pictures", [view_id]))
+        if not descriptions:
+            raise Missing(f"There is no view {view_id} in {self.path}.")
+        _, _, taught, blobs = descriptions[0]
+        _, _, _, (jpeg,) = pictures[0]
+        return PackedView(Description(*blobs), jpeg, taught)
+
+    def view(self, view_id: int) -> View:
+        from foveate.nodes.database.packing import unpack_description, unpack_picture
+        from foveate.nodes.views import View
+
+        packed = self.packed(view_id)
+        image = unpack_picture(packed.jpeg)
+        if image is None:
+            raise damaged(self.path, f"view {view_id} has no picture")
+        return View(image, *unpack_description(packed.description), packed.taught)
+
+    def _present_id(self, object_id: int) -> int | None:
+        found: int | None = self._sql.value(
+            "SELECT id FROM objects WHERE id = ?1 UNION ALL SELECT object FROM aliases WHERE id = ?1",
+            object_id,
+        )
+        return found
+
+    def _objects(self, clause: str, *values: object) -> list[StoredObject]:
+        return [
+            StoredObject(object_id, name, views, bool(taught), learned_at, last_seen, bool(again))
+            for object_id, name, views, taught, learned_at, last_seen, again in self._sql.rows(
+                f"{_OBJECTS} {clause}", *values
+            )
+        ]
+
+
+def check(path: Path | str, *, may_create: bool) -> None:
+    """Raise what opening this database would raise, and make no file."""
+    path = Path(path)
+    try:
+        if may_create and location.is_vacant(path):
+            location.check_writable(path)
+        else:
+            Reader(path, "write" if may_create else "read").close()
+    except OSError as error:
+        raise InputError(f"The database {path} cannot be opened: {error.strerror}.") from error

@@ -1,0 +1,229 @@
+"""The database of objects: one SQLite file, which several processes may use at once."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from foveate.nodes.database import schema
+from foveate.nodes.database.connection import LearnerLock
+from foveate.nodes.database.errors import Busy, Missing, NoRoom
+from foveate.nodes.database.location import default_path
+from foveate.nodes.database.reader import Mode, Reader, check
+from foveate.nodes.database.records import PackedView, StoredObject, checksum, valid_name
+from foveate.nodes.settings.database import DatabaseSettings
+from foveate.stream.errors import InputError
+
+if TYPE_CHECKING:
+    from foveate.nodes.views import View
+
+__all__ = ["Busy", "Missing", "NoRoom", "Store", "StoredObject", "check", "default_path"]
+
+LEARNER_PATIENCE = 1.0  # seconds that a frame may wait for another program, before learning pauses
+SIGHTINGS_PERIOD = 5.0  # seconds between commits of `last_seen`; shorter wears flash memory
+
+_EXPENDABLE = """
+    SELECT objects.id, sum(bytes) FROM objects JOIN views ON object = objects.id
+    WHERE name IS NULL AND NOT seen_again GROUP BY objects.id HAVING NOT max(taught)
+    ORDER BY objects.id
+"""
+
+
+class Store(Reader):
+    """Each write is on disk when it returns, or raises and changes nothing."""
+
+    def __init__(
+        self, path: Path | str, settings: DatabaseSettings | None = None, *, mode: Mode = "read"
+    ) -> None:
+        super().__init__(path, mode)
+        self._limit = (settings or DatabaseSettings()).max_megabytes * 1e6
+        self._largest_write = 0
+        self._lock: LearnerLock | None = None
+        self._sightings: dict[int, tuple[float, bool]] = {}
+        self._sightings_due = 0.0
+
+    def close(self) -> None:
+        try:
+            self._save_sightings(patience=LEARNER_PATIENCE)
+        finally:
+            self._sightings.clear()
+            super().close()
+            if self._lock:
+                self._lock.release()
+                self._lock = None
+
+    def claim_learning(self) -> None:
+        """Become the one learner until `close`. A second would store everything twice."""
+        if self._lock is None:
+            self.verify()
+            self._lock = LearnerLock(self.path)
+            self._sql.write_patience = LEARNER_PATIENCE
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """Make the writes inside one commit. Other writers wait meanwhile, so compute first."""
+        return self._sql.transaction()
+
+    def changed(self) -> bool:
+        self._save_sightings_if_due()  # a run asks on every frame, so none is left waiting
+        return super().changed()
+
+    def add_object(self, views: Iterable[View], name: str | None = None) -> tuple[int, list[int]]:
+        from foveate.nodes.database.packing import pack
+
+        packed = [pack(view) for view in views]
+        if not packed:
+            raise InputError("An object needs at least one view.")
+        now = time.time()
+        with self._growing():
+            object_id = self._sql.insert(
+                "INSERT INTO objects (name, learned_at, last_seen) VALUES (?, ?, ?)",
+                self._free_name(name),
+                now,
+                None if packed[0].taught else now,
+            )
+            return object_id, [self._insert_view(object_id, view) for view in packed]
+
+    def add_view(self, object_id: int, view: View) -> int:
+        from foveate.nodes.database.packing import pack
+
+        packed = pack(view)
+        with self._growing():
+            return self._insert_view(self.resolve(object_id), packed)
+
+    def remove_view(self, view_id: int) -> None:
+        with self.transaction():
+            owner = self._sql.value("SELECT object FROM views WHERE id = ?", int(view_id))
+            if owner is not None and len(self.views_of(owner)) == 1:
+                raise InputError(f"Object {owner} cannot lose its only view.")
+            self._sql.rows("DELETE FROM views WHERE id = ?", int(view_id))
+
+    def rename(self, object_id: int, name: str | None) -> None:
+        with self.transaction():
+            object_id = self.resolve(object_id)
+            name = self._free_name(name, object_id)
+            self._sql.rows("UPDATE objects SET name = ? WHERE id = ?", name, object_id)
+
+    def merge(self, object_id: int, into: int) -> None:
+        """Move the views over and leave the id as an alias. The name moves if `into` has none."""
+        with self.transaction():
+            old, into = self.get(object_id), self.resolve(into)
+            if old.id == into:
+                return
+            for table in ("views", "aliases"):
+                self._sql.rows(f"UPDATE {table} SET object = ? WHERE object = ?", into, old.id)
+            self._sql.rows("DELETE FROM objects WHERE id = ?", old.id)
+            self._sql.rows("INSERT INTO aliases VALUES (?, ?)", old.id, into)
+            self._inherit(into, old)
+
+    def forget(self, object_id: int) -> None:
+        with self.transaction():
+            self._sql.rows("DELETE FROM objects WHERE id = ?", self.resolve(object_id))
+
+    def mark_seen(self, object_ids: Iterable[int], *, again: bool) -> None:
+        """Note that these are in view; `again` if in a later visit than the one that taught them.
+
+        Cheap enough for every frame: the notes are committed together, every few seconds.
+        """
+        if self._sql.writable:
+            now = time.time()
+            for object_id in map(int, object_ids):
+                _, already = self._sightings.get(object_id, (now, False))
+                self._sightings[object_id] = (now, again or already)
+            self._save_sightings_if_due()
+
+    def make_room(self, keep: Collection[int] = ()) -> list[int]:
+        """At the size limit, forget the oldest unnamed objects that were never seen again.
+
+        Forgets nothing if that would not make room for one more view.
+        """
+        largest = self._largest_write or self._sql.value("SELECT max(bytes) FROM views") or 0
+        excess = self.used_bytes() + largest - self._limit
+        if excess <= 0:
+            return []
+        spared = {*keep, *(seen for seen, (_, again) in self._sightings.items() if again)}
+        with self.transaction():
+            spared = {self._present_id(int(object_id)) or 0 for object_id in spared}
+            expendable = [row for row in self._sql.rows(_EXPENDABLE) if row[0] not in spared]
+            if sum(size for _, size in expendable) < excess:
+                return []
+            forgotten = []
+            for object_id, _ in expendable:
+                if self.used_bytes() + largest <= self._limit:
+                    break
+                self.forget(object_id)
+                forgotten.append(object_id)
+            return forgotten
+
+    def used_bytes(self) -> int:
+        """The size of the file, less the pages that forgetting has freed for reuse."""
+        pages = self._sql.value("PRAGMA page_count") - self._sql.value("PRAGMA freelist_count")
+        return int(pages * self._sql.value("PRAGMA page_size"))
+
+    @contextmanager
+    def _growing(self) -> Iterator[None]:
+        with self.transaction():
+            before = self.used_bytes()
+            yield
+            after = self.used_bytes()
+            self._largest_write = max(self._largest_write, after - before + schema.PAGE_BYTES)
+            if after > max(self._limit, before):
+                raise NoRoom(
+                    f"The database {self.path} is at its limit of {self._limit / 1e6:g} MB; "
+                    "forget some objects or raise database.max_megabytes."
+                )
+
+    def _free_name(self, name: str | None, owner: int | None = None) -> str | None:
+        if name is None:
+            return None
+        name = valid_name(name)
+        if (holder := self.named(name)) not in (None, owner):
+            raise InputError(
+                f"Object {holder} is already called {name!r}; merge the two if they are one thing."
+            )
+        return name
+
+    def _insert_view(self, object_id: int, view: PackedView) -> int:
+        size = len(view.jpeg) + sum(map(len, view.description))
+        view_id = self._sql.insert(
+            "INSERT INTO views VALUES (NULL, ?, ?, ?)", object_id, bool(view.taught), size
+        )
+        self._sql.rows(
+            "INSERT INTO descriptions VALUES (?, ?, ?, ?, ?, ?)",
+            *(view_id, checksum(*view.description), *view.description),
+        )
+        self._sql.rows(
+            "INSERT INTO pictures VALUES (?, ?, ?)", view_id, checksum(view.jpeg), view.jpeg
+        )
+        return view_id
+
+    def _inherit(self, heir: int, old: StoredObject) -> None:
+        self._sql.rows(
+            "UPDATE objects SET name = coalesce(name, ?), learned_at = min(learned_at, ?) "
+            "WHERE id = ?",
+            *(old.name, old.learned_at, heir),
+        )
+        self._note_sighting(heir, old.last_seen, old.seen_again)
+
+    def _note_sighting(self, object_id: int | None, when: float | None, again: bool) -> None:
+        self._sql.rows(
+            "UPDATE objects SET last_seen = coalesce(max(last_seen, ?1), last_seen, ?1), "
+            "seen_again = seen_again OR ?2 WHERE id = ?3",
+            *(when, again, object_id),
+        )
+
+    def _save_sightings_if_due(self) -> None:
+        if self._sightings and time.monotonic() >= self._sightings_due:
+            self._sightings_due = time.monotonic() + SIGHTINGS_PERIOD
+            self._save_sightings(patience=0.02)
+
+    def _save_sightings(self, patience: float) -> None:
+        if not self._sightings:
+            return
+        with suppress(NoRoom):  # they stay for the next attempt; recognition must go on
+            with self._sql.transaction(patience):
+                for object_id, (when, again) in self._sightings.items():
+                    self._note_sighting(self._present_id(object_id), when, again)
+            self._sightings.clear()
