@@ -1,7 +1,16 @@
 """Settings of the attention models."""
 
+from typing import Annotated, Literal, TypeAlias
+
+from msgspec import Meta
+
 from foveate.nodes.settings.section import Section
+
+Model: TypeAlias = Literal["itti", "safe"]
 
 
 class AttentionSettings(Section, frozen=True):
-    model: str = "itti"
+    # Itti and Koch's model is the quicker; SAFE's fixations stay put when the picture turns.
+    model: Model = "itti"
+    # The factor on SAFE's mask sizes: smaller finds finer things, and takes longer.
+    mask_scale: Annotated[float, Meta(ge=0.01, le=100)] = 1.0

@@ -1,0 +1,27 @@
+"""The way in to both attention models."""
+
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.attention.bias import bias_map
+from foveate.kernels.attention.features import FeatureMaps
+from foveate.kernels.attention.itti import IttiSalience
+from foveate.kernels.attention.salience import Salience
+
+
+def look(
+    image: Array, model: str, *, mask_scale: float = 1.0, target: Array | None = None
+) -> Salience:
+    """Attend to a uint8 BGR image of any size. `target` comes from `describe_target`."""
+    features = FeatureMaps(image)
+    bias = None if target is None else bias_map(features, target)
+    if model == "itti":
+        return IttiSalience(features, bias)
+    raise ValueError(f"There is no attention model called {model!r}.")
+
+
+def warm_up(model: str = "itti") -> None:
+    """Load or compile one model's kernels, and the shape estimator's."""
+    image = np.zeros((64, 64, 3), np.uint8)
+    image[24:40, 24:40] = 255
+    look(image, model).fixations(1)
