@@ -2,8 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from foveate.kernels.arrays import Array
 from foveate.kernels.keypoints import Keypoints
+
+MARGIN = 8  # pixels kept around an outline, so that keypoints can be computed again from the crop
+MAX_KEYPOINTS = 500  # of a learned view
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,3 +18,25 @@ class View:
     keypoints: Keypoints  # pixels of the crop
     features: Array  # (42,) float32, the pre-attentive vector
     taught: bool = False  # given by the user, and so never replaced
+
+
+def cut_view(
+    picture: Array, outline: Array, keypoints: Keypoints, features: Array, taught: bool = False
+) -> tuple[View, Array]:
+    """The view of what lies in `outline`, and the pose from that view to the picture."""
+    # Imported here because the database reads views without Numba.
+    from foveate.kernels.geometry import as_points, inside, similarity
+
+    size = np.array(picture.shape[1::-1])
+    outline = as_points(outline.clip(-0.5, size - 0.5))
+    x0, y0 = np.maximum(outline.min(axis=0) - MARGIN, 0).astype(int).tolist()
+    x1, y1 = np.minimum(outline.max(axis=0) + MARGIN + 1, size).astype(int).tolist()
+    own = keypoints[inside(outline, keypoints.xy)]
+    view = View(
+        image=picture[y0:y1, x0:x1].copy(),
+        outline=as_points(outline - (x0, y0)),
+        keypoints=(own if taught else own[:MAX_KEYPOINTS]).moved(1.0, -x0, -y0),
+        features=np.array(features, np.float32),
+        taught=taught,
+    )
+    return view, similarity(1.0, x0, y0)
