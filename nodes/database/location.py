@@ -2,8 +2,11 @@
 
 import os
 import sqlite3
-from contextlib import closing
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 import platformdirs
 
@@ -11,12 +14,14 @@ from foveate.nodes.database import schema
 from foveate.nodes.database.errors import explain, foreign
 from foveate.stream.errors import InputError
 
+Mode: TypeAlias = Literal["read", "write", "create"]
+
 
 def default_path() -> Path:
     return platformdirs.user_data_path("foveate", appauthor=False) / "objects.db"
 
 
-def check_header(path: Path) -> None:
+def identify(path: Path) -> Literal["database", "export"]:
     """Refuse a missing, foreign or newer file, without taking a lock or making a side file."""
     if not path.exists():
         raise InputError(f"There is no database at {path}.")
@@ -32,13 +37,27 @@ def check_header(path: Path) -> None:
             (version,) = peek.execute("PRAGMA user_version").fetchone()
     except sqlite3.Error as error:
         raise explain(path, error) from error
-    if application != schema.APPLICATION_ID or version < 1:
+    if application not in (schema.APPLICATION_ID, schema.EXPORT_ID) or version < 1:
         raise foreign(path)
     if version > schema.VERSION:
         raise InputError(
             f"The database {path} has format {version}, which needs a newer foveate "
             f"(this one reads up to format {schema.VERSION})."
         )
+    return "export" if application == schema.EXPORT_ID else "database"
+
+
+def admit(path: Path, mode: Mode) -> bool:
+    """Raise if the path rules out this mode. True if a new database is to be made there."""
+    try:
+        new = mode == "create" and is_vacant(path)
+        if not new and identify(path) == "export" and mode != "read":
+            raise InputError(f"{path} is an export; `foveate objects import` makes use of it.")
+        if mode != "read":
+            check_writable(path)
+    except OSError as error:
+        raise InputError(f"The database {path} cannot be opened: {error.strerror}.") from error
+    return new
 
 
 def is_vacant(path: Path) -> bool:
@@ -66,3 +85,22 @@ def touch_private(path: Path) -> None:
             path.chmod(0o600)
     except OSError as error:
         raise InputError(f"{path} cannot be made: {error.strerror}.") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """An empty private file that takes the place of `path` once it is complete."""
+    target = path.resolve()
+    if target.exists() and not target.is_file():
+        raise InputError(f"{path} cannot be written, as it is not a plain file.")
+    try:
+        descriptor, name = tempfile.mkstemp(".part", ".foveate-", target.parent)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+    os.close(descriptor)
+    draft = Path(name)
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

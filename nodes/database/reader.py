@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Self
 
 from foveate.nodes.database import integrity, location
 from foveate.nodes.database.connection import Connection
 from foveate.nodes.database.errors import Missing, damaged
+from foveate.nodes.database.location import Mode
 from foveate.nodes.database.records import (
     Description,
     PackedView,
@@ -18,14 +19,11 @@ from foveate.nodes.database.records import (
     tidy_name,
     valid_name,
 )
-from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
     from foveate.kernels.arrays import Array
     from foveate.kernels.keypoints import Keypoints
     from foveate.nodes.views import View
-
-Mode: TypeAlias = Literal["read", "write", "create"]
 
 _OBJECTS = """
     SELECT id, name, (SELECT count(*) FROM views WHERE object = objects.id),
@@ -38,13 +36,8 @@ _MATCHING = "WHERE ?1 = '' OR instr(lower(name), lower(?1)) OR CAST(id AS TEXT) 
 class Reader:
     def __init__(self, path: Path | str, mode: Mode = "read") -> None:
         self.path = Path(path)
-        if mode == "create" and location.is_vacant(self.path):
-            location.check_writable(self.path)
+        if location.admit(self.path, mode):
             location.touch_private(self.path)
-        else:
-            location.check_header(self.path)
-            if mode != "read":
-                location.check_writable(self.path)
         self._sql = Connection(self.path, writable=mode != "read")
         try:
             if mode == "create":
@@ -81,6 +74,11 @@ class Reader:
     def snapshot(self) -> AbstractContextManager[None]:
         """Let several reads see one state. Others' commits wait meanwhile, so keep it short."""
         return self._sql.snapshot()
+
+    def used_bytes(self) -> int:
+        """The size of the file, less the pages that forgetting has freed for reuse."""
+        pages = self._sql.value("PRAGMA page_count") - self._sql.value("PRAGMA freelist_count")
+        return int(pages * self._sql.value("PRAGMA page_size"))
 
     def count(self, containing: str = "") -> int:
         return int(self._sql.value(f"SELECT count(*) FROM objects {_MATCHING}", containing))
@@ -124,9 +122,21 @@ class Reader:
     def view_owners(self) -> dict[int, int]:
         return dict(self._sql.rows("SELECT id, object FROM views ORDER BY id"))
 
+    def owner(self, view_id: int) -> int | None:
+        found: int | None = self._sql.value("SELECT object FROM views WHERE id = ?", int(view_id))
+        return found
+
     def views_of(self, object_id: int) -> list[int]:
         rows = self._sql.rows("SELECT id FROM views WHERE object = ? ORDER BY id", int(object_id))
         return [view_id for (view_id,) in rows]
+
+    def view_checksums(self) -> dict[int, int]:
+        """Equal views have equal checksums, in whichever file they are."""
+        return dict(self._sql.rows("SELECT view, checksum FROM descriptions"))
+
+    def last_id(self) -> int:
+        """The highest id ever given, whether or not its object is still there."""
+        return int(self._sql.value("SELECT seq FROM sqlite_sequence WHERE name = 'objects'") or 0)
 
     def scan(
         self, view_ids: Iterable[int] | None = None
@@ -166,7 +176,8 @@ class Reader:
 
     def _present_id(self, object_id: int) -> int | None:
         found: int | None = self._sql.value(
-            "SELECT id FROM objects WHERE id = ?1 UNION ALL SELECT object FROM aliases WHERE id = ?1",
+            "SELECT id FROM objects WHERE id = ?1 "
+            "UNION ALL SELECT object FROM aliases WHERE id = ?1",
             object_id,
         )
         return found
@@ -182,11 +193,5 @@ class Reader:
 
 def check(path: Path | str, *, may_create: bool) -> None:
     """Raise what opening this database would raise, and make no file."""
-    path = Path(path)
-    try:
-        if may_create and location.is_vacant(path):
-            location.check_writable(path)
-        else:
-            Reader(path, "write" if may_create else "read").close()
-    except OSError as error:
-        raise InputError(f"The database {path} cannot be opened: {error.strerror}.") from error
+    if not location.admit(Path(path), "create" if may_create else "read"):
+        Reader(path).close()

@@ -48,6 +48,10 @@ class PackedView(NamedTuple):
     jpeg: bytes
     taught: bool
 
+    @property
+    def size(self) -> int:
+        return len(self.jpeg) + sum(map(len, self.description))
+
 
 def checksum(*blobs: bytes) -> int:
     """The CRC-32 of the blobs, one after the other."""

@@ -5,6 +5,7 @@ older ones, and a stored file of the new version in tests/nodes/formats.
 """
 
 APPLICATION_ID = int.from_bytes(b"fove")
+EXPORT_ID = int.from_bytes(b"fovx")  # the same layout, but never written to again
 VERSION = 1
 PAGE_BYTES = 8192
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from foveate.nodes.database import schema
 from foveate.nodes.database.connection import LearnerLock
 from foveate.nodes.database.errors import Busy, Missing, NoRoom
-from foveate.nodes.database.location import default_path
-from foveate.nodes.database.reader import Mode, Reader, check
+from foveate.nodes.database.location import Mode, default_path
+from foveate.nodes.database.reader import Reader, check
 from foveate.nodes.database.records import PackedView, StoredObject, checksum, valid_name
 from foveate.nodes.settings.database import DatabaseSettings
 from foveate.stream.errors import InputError
@@ -93,9 +93,37 @@ class Store(Reader):
         with self._growing():
             return self._insert_view(self.resolve(object_id), packed)
 
+    def adopt(self, thing: StoredObject, views: Iterable[PackedView], into: int | None) -> int:
+        """Take over another file's object: into one of ours, or under its own id if that is new."""
+        with self._growing():
+            if into is None:
+                into = self._sql.insert(
+                    "INSERT INTO objects (id, learned_at) VALUES (?, ?)",
+                    thing.id if thing.id > self.last_id() else None,
+                    thing.learned_at,
+                )
+            for view in views:
+                self._insert_view(into, view)
+            self._inherit(into, thing)
+            return into
+
+    def adopt_history(self, aliases: Mapping[int, int], last_id: int) -> None:
+        """Take over another file's aliases, and never give out an id that it has used."""
+        with self.transaction():
+            for alias, object_id in aliases.items():
+                if self._present_id(alias) is None and (heir := self._present_id(object_id)):
+                    self._sql.rows("INSERT INTO aliases VALUES (?, ?)", alias, heir)
+            last_id = max(last_id, self.last_id())
+            self._sql.rows("DELETE FROM sqlite_sequence WHERE name = 'objects'")
+            self._sql.rows("INSERT INTO sqlite_sequence VALUES ('objects', ?)", last_id)
+
+    def seal(self) -> None:
+        """Turn this file into an export, which opens for reading only."""
+        self._sql.rows(f"PRAGMA application_id = {schema.EXPORT_ID}")
+
     def remove_view(self, view_id: int) -> None:
         with self.transaction():
-            owner = self._sql.value("SELECT object FROM views WHERE id = ?", int(view_id))
+            owner = self.owner(view_id)
             if owner is not None and len(self.views_of(owner)) == 1:
                 raise InputError(f"Object {owner} cannot lose its only view.")
             self._sql.rows("DELETE FROM views WHERE id = ?", int(view_id))
@@ -157,10 +185,12 @@ class Store(Reader):
                 forgotten.append(object_id)
             return forgotten
 
-    def used_bytes(self) -> int:
-        """The size of the file, less the pages that forgetting has freed for reuse."""
-        pages = self._sql.value("PRAGMA page_count") - self._sql.value("PRAGMA freelist_count")
-        return int(pages * self._sql.value("PRAGMA page_size"))
+    def require_room(self, size: int) -> None:
+        if self.used_bytes() + size > self._limit:
+            raise NoRoom(
+                f"The database {self.path} is at its limit of {self._limit / 1e6:g} MB; "
+                "forget some objects or raise database.max_megabytes."
+            )
 
     @contextmanager
     def _growing(self) -> Iterator[None]:
@@ -169,11 +199,8 @@ class Store(Reader):
             yield
             after = self.used_bytes()
             self._largest_write = max(self._largest_write, after - before + schema.PAGE_BYTES)
-            if after > max(self._limit, before):
-                raise NoRoom(
-                    f"The database {self.path} is at its limit of {self._limit / 1e6:g} MB; "
-                    "forget some objects or raise database.max_megabytes."
-                )
+            if after > before:
+                self.require_room(0)
 
     def _free_name(self, name: str | None, owner: int | None = None) -> str | None:
         if name is None:
@@ -186,9 +213,8 @@ class Store(Reader):
         return name
 
     def _insert_view(self, object_id: int, view: PackedView) -> int:
-        size = len(view.jpeg) + sum(map(len, view.description))
         view_id = self._sql.insert(
-            "INSERT INTO views VALUES (NULL, ?, ?, ?)", object_id, bool(view.taught), size
+            "INSERT INTO views VALUES (NULL, ?, ?, ?)", object_id, bool(view.taught), view.size
         )
         self._sql.rows(
             "INSERT INTO descriptions VALUES (?, ?, ?, ?, ?, ?)",
