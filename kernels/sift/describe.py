@@ -155,11 +155,11 @@ def _descriptor(strength: Array, turns: Array, pooled: Array, out: Array) -> Non
             low = np.int32(position)
             share = strength[y * _SIDE + x] * (position - _f(low))
             rest = strength[y * _SIDE + x] - share
-            a, b = np.uintp(8 * x + (low & 7)), np.uintp(8 * x + ((low + 1) & 7))
-            first[a] += to_first * rest
-            first[b] += to_first * share
-            second[a] += to_second * rest
-            second[b] += to_second * share
+            below, above = np.uintp(8 * x + (low & 7)), np.uintp(8 * x + ((low + 1) & 7))
+            first[below] += to_first * rest
+            first[above] += to_first * share
+            second[below] += to_second * rest
+            second[above] += to_second * share
     energy = _f(0)
     for cell in range(16):
         row, weights = row_of_cells[cell >> 2], _POOLING[cell & 3]

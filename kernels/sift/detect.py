@@ -22,7 +22,7 @@ def sift(
     `upsample` doubles the image first, which finds about three times the keypoints in four times
     the time. A lower `contrast` keeps fainter ones. `limit` keeps only the strongest.
     """
-    octaves = build_octaves(np.require(grey, np.uint8, "CW"), upsample=upsample)
+    octaves = build_octaves(np.require(grey, np.uint8, ["C", "W"]), upsample=upsample)
     if not octaves:
         return Keypoints.empty()
     found = [_within(mask, octave, find_extrema(octave, contrast)) for octave in octaves]
