@@ -9,6 +9,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from foveate.kernels.cache import cache_for
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy"}
@@ -16,7 +18,9 @@ _OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy"}
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk."""
-    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    compiled = numba.njit(**_OPTIONS)(function)
+    compiled._cache = cache_for(function)
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:
