@@ -1,0 +1,87 @@
+"""A message as parts: a msgpack header, then the raw bytes of each array in it."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgpack
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+
+from foveate.stream.errors import FoveateError
+from foveate.stream.messages import Array
+
+Message = TypeVar("Message")
+
+MAX_HEADER_BYTES = 16 * 2**20
+MAX_MESSAGE_BYTES = 2**30
+_DTYPES = frozenset(np.dtype(code).newbyteorder("<").str for code in "?bBhHiIqQefd")
+
+
+class MessageError(FoveateError):
+    """A message that is malformed, or too large."""
+
+
+class _Reference(Struct, forbid_unknown_fields=True):
+    """What stands for an array in the header."""
+
+    part: Annotated[int, Meta(ge=1)]
+    dtype: Literal[tuple(sorted(_DTYPES))]  # type: ignore[valid-type]
+    shape: Annotated[list[Annotated[int, Meta(ge=0, le=MAX_MESSAGE_BYTES)]], Meta(max_length=8)]
+
+
+def encode(message: object) -> list[Any]:
+    """The parts of a Struct. They share memory with its arrays."""
+    arrays: list[Array] = []
+
+    def plain(value: object) -> object:
+        if isinstance(value, np.generic):
+            return value.item()
+        if not isinstance(value, np.ndarray) or value.dtype.str not in _DTYPES:
+            raise TypeError(f"A message cannot hold {value!r}.")
+        arrays.append(np.ascontiguousarray(value).reshape(-1).view(np.uint8))
+        return {"part": len(arrays), "dtype": value.dtype.str, "shape": value.shape}
+
+    parts = [msgpack.packb(msgspec.to_builtins(message, enc_hook=plain)), *arrays]
+    _check_size(parts)
+    return parts
+
+
+def decode(parts: Sequence[Any], kind: type[Message]) -> Message:
+    """The message in these buffers. Its arrays are contiguous, aligned and writable."""
+    _check_size(parts)
+    unused = dict(enumerate(parts[1:], start=1))
+
+    def array(_: type, value: object) -> Array:
+        reference = msgspec.convert(value, _Reference)
+        if reference.part not in unused:
+            raise ValueError(f"part {reference.part} is missing")
+        return _array(unused.pop(reference.part), reference)
+
+    try:
+        message = msgspec.convert(msgpack.unpackb(parts[0]), kind, dec_hook=array)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise MessageError(f"A message is malformed: {str(error) or 'not msgpack'}.") from None
+    if unused:
+        raise MessageError("A message is malformed: it has parts that its header does not name.")
+    return message
+
+
+def _check_size(parts: Sequence[Any]) -> None:
+    if not parts:
+        raise MessageError("A message is malformed: it has no header.")
+    if len(parts[0]) > MAX_HEADER_BYTES or sum(map(len, parts)) > MAX_MESSAGE_BYTES:
+        raise MessageError(
+            f"A message is beyond the limit of {MAX_MESSAGE_BYTES >> 20} MiB, "
+            f"of which {MAX_HEADER_BYTES >> 20} MiB may be header."
+        )
+
+
+def _array(buffer: Any, reference: _Reference) -> Array:
+    dtype = np.dtype(reference.dtype)
+    if math.prod(reference.shape) * dtype.itemsize != len(buffer):
+        raise ValueError(f"part {reference.part} does not have the size of its shape")
+    array = np.ndarray(reference.shape, dtype, buffer)
+    # Numba would compile each kernel again for a read-only or unaligned array.
+    return array if array.flags.behaved else array.copy()

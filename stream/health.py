@@ -1,0 +1,122 @@
+"""How the pipeline is doing, read from the parcels that reach the end of the ring."""
+
+import threading
+import time
+from collections import deque
+from statistics import median
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from msgspec import Struct
+
+from foveate.stream.messages import Recognized
+from foveate.stream.parcels import STAGES, Parcel, SourceState
+
+State: TypeAlias = Literal["starting", "compiling", "running", "restarting", "silent", "stopped"]
+
+WINDOW = 2.0  # seconds over which rates and latencies are taken
+
+
+class StageHealth(Struct):
+    name: str
+    state: State
+    rate: float  # frames a second
+    latency_ms: float  # the median time that it spends on a frame
+    drops: int  # capture: frames skipped at the source; others: frames lost when it restarted
+    restarts: int
+    pid: int | None = None
+
+
+class Health(Struct):
+    stages: list[StageHealth]
+    rate: float  # results a second
+    latency_ms: float | None  # median, from capture to result; live sources only
+    dropped: int  # frames without a result, for whatever reason
+    mode: str  # the source's size, rate and format, as obtained
+    trouble: str | None  # what is wrong with the source
+    learning_paused: str | None  # why nothing can be stored just now
+
+
+class _Sample(NamedTuple):
+    arrived: float
+    busy: list[float]
+    latency_ms: float | None
+
+
+class Monitor:
+    """Takes each parcel that ends its round, and completes its result. Thread-safe."""
+
+    def __init__(self) -> None:
+        self.source = SourceState()
+        self._lock = threading.Lock()
+        self._samples: deque[_Sample] = deque(maxlen=1000)
+        self._heard: float | None = None
+        self._lives: list[int] = []
+        self._restarts = [0] * len(STAGES)
+        self._drops = [0] * len(STAGES)
+        self._suspect = 0  # the stage that answers for the next lost frames
+        self._number = -1
+        self._skipped = 0
+        self._learning_paused: str | None = None
+
+    def observe(self, parcel: Parcel[Recognized]) -> None:
+        with self._lock:
+            self._heard = now = time.monotonic()
+            self.source = parcel.source
+            self._count_restarts(parcel)
+            if parcel.body is None or parcel.position is None:
+                return
+            self._count_drops(parcel.position.number, parcel.position.dropped)
+            self._learning_paused = parcel.body.learning_paused
+            result = parcel.body.result
+            if parcel.captured is not None:
+                result.latency_ms = round(1000 * (now - parcel.captured), 1)
+                result.dropped = sum(self._drops)
+            busy = [stamp.busy for stamp in parcel.stamps]
+            self._samples.append(_Sample(now, busy, result.latency_ms))
+
+    def _count_restarts(self, parcel: Parcel[Any]) -> None:
+        lives = [stamp.life for stamp in parcel.stamps]
+        for index, (before, life) in enumerate(zip(self._lives, lives, strict=False)):
+            if before != life:
+                self._restarts[index] += 1
+                self._suspect = index
+        self._lives = lives
+
+    def _count_drops(self, number: int, skipped: int) -> None:
+        missing = max(0, number - self._number - 1)
+        at_source = min(missing, max(0, skipped - self._skipped))
+        self._drops[0] += at_source
+        self._drops[self._suspect] += missing - at_source
+        self._number, self._skipped, self._suspect = number, skipped, 0
+
+    def health(self) -> Health:
+        with self._lock:
+            now = time.monotonic()
+            recent = [sample for sample in self._samples if now - sample.arrived < WINDOW]
+            rate = round((len(recent) - 1) / (now - recent[0].arrived), 1) if recent[1:] else 0.0
+            latencies = [sample.latency_ms for sample in recent if sample.latency_ms is not None]
+            stages = [
+                StageHealth(
+                    name,
+                    self._state(now),
+                    rate,
+                    round(1000 * median([sample.busy[index] for sample in recent] or [0.0]), 2),
+                    self._drops[index],
+                    self._restarts[index],
+                )
+                for index, name in enumerate(STAGES)
+            ]
+            return Health(
+                stages,
+                rate,
+                round(median(latencies), 1) if latencies else None,
+                sum(self._drops),
+                self.source.mode,
+                self.source.trouble,
+                self._learning_paused,
+            )
+
+    def _state(self, now: float) -> State:
+        if self._heard is None:
+            return "starting"
+        return "running" if now - self._heard < WINDOW else "silent"
