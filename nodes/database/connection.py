@@ -28,7 +28,7 @@ _PRAGMAS = (
     "trusted_schema = OFF",
     "cell_size_check = ON",
     "temp_store = MEMORY",
-    "cache_spill = 8192",  # pages that a transaction gathers before it shuts readers out
+    "cache_spill = 4000",  # pages that a transaction gathers before it shuts readers out
 )
 
 

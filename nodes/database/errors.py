@@ -18,6 +18,14 @@ class Missing(InputError):
     """No such object or view. Another process may have just removed it."""
 
 
+class NameTaken(InputError):
+    def __init__(self, name: str, holder: int) -> None:
+        super().__init__(
+            f"Object {holder} is already called {name!r}; merge the two if they are one thing."
+        )
+        self.holder = holder
+
+
 def damaged(path: Path, detail: object) -> InputError:
     return InputError(f"The database {path} is damaged ({detail}); restore it from an export.")
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from foveate.nodes.database import schema
 from foveate.nodes.database.connection import LearnerLock
-from foveate.nodes.database.errors import Busy, Missing, NoRoom
+from foveate.nodes.database.errors import Busy, Missing, NameTaken, NoRoom
 from foveate.nodes.database.location import Mode, default_path
 from foveate.nodes.database.reader import Reader, check
 from foveate.nodes.database.records import PackedView, StoredObject, checksum, valid_name
@@ -206,10 +206,8 @@ class Store(Reader):
         if name is None:
             return None
         name = valid_name(name)
-        if (holder := self.named(name)) not in (None, owner):
-            raise InputError(
-                f"Object {holder} is already called {name!r}; merge the two if they are one thing."
-            )
+        if (holder := self.named(name)) and holder != owner:
+            raise NameTaken(name, holder)
         return name
 
     def _insert_view(self, object_id: int, view: PackedView) -> int:
