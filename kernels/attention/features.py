@@ -71,17 +71,9 @@ class FeatureMaps:
         rows = taps(coarse.y, fine.y)
         return _contrast(self.pyramid[centre][channels], widened, *rows, *_fades(fine))
 
-    def cell(self, x: float, y: float) -> tuple[int, int]:
-        """The row and column of level 4 that hold a pixel."""
-        rows, columns = self.grids[SALIENCY_LEVEL]
-        return (
-            min(max(int((y + 0.5) / rows.step), 0), rows.count - 1),
-            min(max(int((x + 0.5) / columns.step), 0), columns.count - 1),
-        )
-
     def at(self, x: float, y: float) -> Array:
         """The 42 values at a pixel: six scales of each channel in turn."""
-        row, column = self.cell(x, y)
+        row, column = self.grids[SALIENCY_LEVEL].cell(x, y, self.size)
         return self.maps[:, :, row, column].flatten()
 
 

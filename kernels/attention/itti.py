@@ -8,24 +8,23 @@ import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.attention.features import FeatureMaps, normalize
+from foveate.kernels.attention.features import SALIENCY_LEVEL, normalize
 from foveate.kernels.attention.network import Network
-from foveate.kernels.attention.salience import Fixation, Salience, peak_scale
+from foveate.kernels.attention.salience import Fixation, Salience, biased, peak_scale
 from foveate.kernels.attention.sampling import stretch
 from foveate.kernels.attention.shape import flood
 
 # The channels that make up each conspicuity map.
 _GROUPS = {"intensity": slice(0, 1), "colour": slice(1, 3), "orientation": slice(3, 7)}
 _FAINT = 0.5  # a sum of normalized maps that peaks below this is not stretched to full range
-_FOCUS = 2  # cells: the least radius of a fixation, and of the inhibition that follows it
+_ROUNDING = 1e-3  # the most that a blank picture's rounding errors reach
+_FOCUS = 2  # cells: the least radius of a fixation
+# Not quite all: a few wide regions would end the scan with most of the picture unseen.
+_REGION_INHIBITION = 0.9
 _DILATION = np.ones((3, 3), np.uint8)
 
 
 class IttiSalience(Salience):
-    def __init__(self, features: FeatureMaps, bias: Array | None) -> None:
-        super().__init__(features)
-        self._bias = bias
-
     @cached_property
     def _conspicuity(self) -> Array:
         """N(·) of the three conspicuity maps (equations 5 to 7)."""
@@ -36,9 +35,9 @@ class IttiSalience(Salience):
     @cached_property
     def map(self) -> Array:
         saliency: Array = self._conspicuity.sum(axis=0)  # equation 8, but for its constant
-        saliency *= peak_scale(saliency.max())
+        saliency *= peak_scale(saliency.max(), _ROUNDING)
         if self._bias is not None:
-            saliency = np.sqrt(saliency) * stretch(self._bias, *saliency.shape)
+            saliency = biased(saliency, stretch(self._bias, *saliency.shape))
             saliency *= peak_scale(saliency.max())
         return saliency
 
@@ -63,12 +62,12 @@ class IttiSalience(Salience):
             region = flood(winning_map, x, y, self.size)
             saliency, features = float(self.map[winner]), self.features_at(x, y)
             yield Fixation(x, y, self._radius(region), saliency, features, winning_map, self.size)
-            network.inhibit(self._inhibited(region, *winner))
+            network.inhibit(self._inhibition(region, *winner))
 
     def _pixel(self, drive: Array, row: int, column: int) -> tuple[float, float]:
-        rows, columns = drive.shape
-        x = (_summit(drive[row], column) + 0.5) * self.size[0] / columns - 0.5
-        y = (_summit(drive[:, column], row) + 0.5) * self.size[1] / rows - 0.5
+        grid = self._features.grids[SALIENCY_LEVEL]
+        x = grid.x.pixel(_summit(drive[row], column), self.size[0])
+        y = grid.y.pixel(_summit(drive[:, column], row), self.size[1])
         return x, y
 
     def _winning_map(self, row: int, column: int) -> Array:
@@ -85,10 +84,10 @@ class IttiSalience(Salience):
         share = max(cv2.countNonZero(region) / region.size, math.pi * _FOCUS**2 / self.map.size)
         return math.sqrt(min(share, 1) * self.size[0] * self.size[1] / math.pi)
 
-    def _inhibited(self, region: Array, row: int, column: int) -> Array:
+    def _inhibition(self, region: Array, row: int, column: int) -> Array:
         cells = cv2.resize(region, self.map.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-        cv2.circle(cells, (column, row), _FOCUS - 1, (1,), cv2.FILLED)
-        return cv2.dilate(cells, _DILATION).view(bool)
+        strength = cv2.dilate(cells, _DILATION) * np.float32(_REGION_INHIBITION)
+        return cv2.circle(strength, (column, row), _FOCUS + 1, (1,), cv2.FILLED)
 
 
 def _summit(line: Array, index: int) -> float:

@@ -6,7 +6,12 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.attention.bias import bias_map
 from foveate.kernels.attention.features import FeatureMaps
 from foveate.kernels.attention.itti import IttiSalience
+from foveate.kernels.attention.safe import SafeSalience
 from foveate.kernels.attention.salience import Salience
+
+# glibc hands freed memory back to the system until it has once seen a large block freed, and
+# faulting the pyramids in again for each picture would take as long as computing them.
+np.empty(16 << 20, np.uint8)
 
 
 def look(
@@ -17,6 +22,8 @@ def look(
     bias = None if target is None else bias_map(features, target)
     if model == "itti":
         return IttiSalience(features, bias)
+    if model == "safe":
+        return SafeSalience(image, features, bias, mask_scale)
     raise ValueError(f"There is no attention model called {model!r}.")
 
 

@@ -39,9 +39,10 @@ class Network:
         self.time += steps * STEP
         return divmod(winner, self._drive.shape[1]) if winner >= 0 else None
 
-    def inhibit(self, mask: Array) -> None:
-        self._charge[mask] = 0
-        self._inhibition[mask] = 1
+    def inhibit(self, strength: Array) -> None:
+        """Take a share, from 0 to 1, of each saliency neuron's charge and of its further input."""
+        self._charge *= 1 - strength
+        self._inhibition += strength * (1 - self._inhibition)
 
 
 @kernel

@@ -13,8 +13,6 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.attention.features import FeatureMaps
 from foveate.kernels.attention.shape import estimate_shape
 
-BLANK = 1e-4  # a saliency map that peaks below this holds only rounding errors
-
 
 @dataclass(frozen=True, eq=False)
 class Fixation:
@@ -37,7 +35,8 @@ class Fixation:
 class Salience(ABC):
     """One model's view of one picture. Its maps are small, and stretched over the picture."""
 
-    def __init__(self, features: FeatureMaps) -> None:
+    def __init__(self, features: FeatureMaps, bias: Array | None) -> None:
+        self._bias = bias
         self._features = features
         self.size = features.size
 
@@ -78,6 +77,12 @@ class Salience(ABC):
         return self.features_at(x, y)
 
 
-def peak_scale(peak: float) -> np.float32:
-    """The factor that brings a map's peak to 1, and a blank map to 0."""
-    return np.float32(1 / peak if peak > BLANK else 0)
+def biased(saliency: Array, bias: Array) -> Array:
+    """Likeness to the target leads, and saliency chooses among like places."""
+    weighted: Array = np.sqrt(saliency) * bias
+    return weighted
+
+
+def peak_scale(peak: float, blank: float = 0.0) -> np.float32:
+    """The factor that brings a map's peak to 1, or to 0 if it peaks no higher than `blank`."""
+    return np.float32(1 / peak if peak > max(blank, 1e-30) else 0)

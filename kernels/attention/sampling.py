@@ -15,6 +15,7 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.jit import inline, kernel
 
 _TAPS_AT_ONCE = 4
+_NARROWEST = 0.5  # σ in samples; a narrower Gaussian would snap to the nearest one
 _GAUSSIAN_REACH = 3.3  # σ; a shorter tail would make a circular mask measurably square
 
 
@@ -28,8 +29,16 @@ class Axis(NamedTuple):
         """Each sample's distance from the picture's centre."""
         return (np.arange(self.count) - (self.count - 1) / 2) * self.step
 
-    def index(self, position: Array | float) -> Array | float:
-        return position / self.step + (self.count - 1) / 2
+    def pixel(self, index: float, side: int) -> float:
+        """Where a sample, or a place between two, lies in a picture of that many pixels."""
+        return min(
+            max((index - (self.count - 1) / 2) * self.step + (side - 1) / 2, 0.0), side - 1.0
+        )
+
+    def nearest(self, pixel: float, side: int) -> int:
+        return min(
+            max(int((pixel - (side - 1) / 2) / self.step + self.count / 2), 0), self.count - 1
+        )
 
 
 class Grid(NamedTuple):
@@ -40,6 +49,10 @@ class Grid(NamedTuple):
     def over(cls, size: tuple[int, int], rows: int, columns: int) -> "Grid":
         """The grid whose cells tile a picture of (width, height) exactly."""
         return cls(Axis(rows, size[1] / rows), Axis(columns, size[0] / columns))
+
+    def cell(self, x: float, y: float, size: tuple[int, int]) -> tuple[int, int]:
+        """The row and column that hold a pixel."""
+        return self.y.nearest(y, size[1]), self.x.nearest(x, size[0])
 
 
 class Taps(NamedTuple):
@@ -52,9 +65,8 @@ class Taps(NamedTuple):
 @lru_cache(maxsize=1024)
 def taps(old: Axis, new: Axis, sigma: float = 0.0) -> Taps:
     """Gaussian weights for a σ in pixels, or linear interpolation for 0. Edges repeat."""
-    centre = np.reshape(old.index(new.positions()), (-1, 1))
-    # A narrower Gaussian would snap to the nearest old sample.
-    spread = max(sigma / old.step, 0.5)
+    centre = new.positions()[:, None] / old.step + (old.count - 1) / 2
+    spread = max(sigma / old.step, _NARROWEST)
     count = math.ceil(2 * _GAUSSIAN_REACH * spread) if sigma else 2
     index = np.floor(centre - count / 2 + 1) + np.arange(count)
     distance = np.abs(index - centre)
@@ -71,6 +83,20 @@ def resample(stack: Array, old: Grid, new: Grid, sigma: float = 0.0) -> Array:
     return _mix_rows(mix_columns(stack, *columns), *rows)
 
 
+def blur(stack: Array, sigma: float) -> Array:
+    """A Gaussian of σ cells on each plane. Edges repeat."""
+    return _blur(stack, *_blur_taps(stack.shape[1], sigma))
+
+
+@lru_cache(maxsize=256)
+def _blur_taps(rows: int, sigma: float) -> Taps:
+    radius = round(_GAUSSIAN_REACH * sigma)
+    offsets = np.arange(-radius, radius + 1)
+    bell = np.exp(-0.5 * (offsets / sigma) ** 2)
+    index = (np.arange(rows)[:, None] + offsets).clip(0, rows - 1)
+    return Taps(index.astype(np.uint32), np.tile(bell / bell.sum(), (rows, 1)).astype(np.float32))
+
+
 def sample_image(image: Array, grid: Grid, sigma: float) -> Array:
     """The blue, green and red planes on a grid, from 0 to 1, blurred by σ pixels."""
     height, width = image.shape[:2]
@@ -79,7 +105,7 @@ def sample_image(image: Array, grid: Grid, sigma: float) -> Array:
         image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         step *= 2
     old = Grid.over((width, height), *image.shape[:2])
-    remaining = math.sqrt(sigma**2 - (step**2 - 1) / 12)
+    remaining = math.sqrt(max(sigma**2 / step**2 - 1 / 12, _NARROWEST**2)) * step  # a pixel is a box
     pixels = np.ascontiguousarray(image).reshape(1, old.y.count, -1)
     pixels.flags.writeable = False  # one compiled signature, whichever kind the caller has
     return _sample_image(pixels, *taps(old.y, grid.y, remaining), *taps(old.x, grid.x, remaining))
@@ -114,12 +140,48 @@ def _mix_row(out: Array, stack: Array, plane: int, index: Array, weight: Array, 
             out[x] += wa * stack[plane, a, x]
 
 
+@inline
+def _slide(out: Array, line: Array, weight: Array) -> None:
+    count = weight.shape[1]
+    whole = count - count % _TAPS_AT_ONCE
+    for x in range(len(out)):
+        out[x] = 0
+    for group in range(count // _TAPS_AT_ONCE):
+        k = group * _TAPS_AT_ONCE
+        wa, wb, wc, wd = weight[0, k], weight[0, k + 1], weight[0, k + 2], weight[0, k + 3]
+        ahead = line[k:]
+        for x in range(len(out)):
+            out[x] += wa * ahead[x] + wb * ahead[x + 1] + wc * ahead[x + 2] + wd * ahead[x + 3]
+    for k in range(whole, count):
+        wa, ahead = weight[0, k], line[k:]
+        for x in range(len(out)):
+            out[x] += wa * ahead[x]
+
+
 @kernel
 def _mix_rows(stack: Array, index: Array, weight: Array) -> Array:
     out = np.empty((len(stack), len(index), stack.shape[2]), np.float32)
     for plane in range(len(stack)):
         for y in range(len(index)):
             _mix_row(out[plane, y], stack, plane, index, weight, y)
+    return out
+
+
+@kernel
+def _blur(stack: Array, index: Array, weight: Array) -> Array:
+    """Down the columns into one padded line, and then along it while it is in the cache."""
+    planes, rows, columns = stack.shape
+    count = index.shape[1]
+    radius = count // 2
+    out = np.empty(stack.shape, np.float32)
+    line = np.empty(columns + 2 * radius, np.float32)
+    inner = line[radius : radius + columns]
+    for plane in range(planes):
+        for y in range(rows):
+            _mix_row(inner, stack, plane, index, weight, y)
+            for k in range(radius):
+                line[k], line[radius + columns + k] = inner[0], inner[columns - 1]
+            _slide(out[plane, y], line, weight)
     return out
 
 

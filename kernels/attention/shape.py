@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
+from foveate.kernels.attention.sampling import Grid
 from foveate.kernels.jit import inline, kernel
 
 FLOOD_STEPS = 9  # thresholds from 50% of the seed's value down to 10%
@@ -21,8 +22,7 @@ _OUTLINE_LEVEL = 0.35  # of the smoothed mask's peak; under a half, so the regio
 def flood(winning_map: Array, x: float, y: float, size: tuple[int, int]) -> Array:
     """A uint8 mask, of the map's shape, of the region around the pixel (x, y)."""
     rows, columns = winning_map.shape
-    row = min(max(int((y + 0.5) * rows / size[1]), 0), rows - 1)
-    column = min(max(int((x + 0.5) * columns / size[0]), 0), columns - 1)
+    row, column = Grid.over(size, rows, columns).cell(x, y, size)
     values = np.ascontiguousarray(winning_map, np.float32).view()
     values.flags.writeable = False  # one compiled signature, for maps off the wire too
     return _flood(values, row, column, round(_SEED_REACH * math.sqrt(rows * columns)))
@@ -34,8 +34,7 @@ def estimate_shape(winning_map: Array, x: float, y: float, size: tuple[int, int]
     columns, rows = (max(round(side / cell), 2) for side in size)
     mask = cv2.resize(flood(winning_map, x, y, size) * np.float32(1), (columns, rows))
     # The region holds the fixation itself, even where the seed lay a little to one side.
-    column = min(max(int((x + 0.5) * columns / size[0]), 0), columns - 1)
-    row = min(max(int((y + 0.5) * rows / size[1]), 0), rows - 1)
+    row, column = Grid.over(size, rows, columns).cell(x, y, size)
     mask[row, column] = 1
     smooth = cv2.GaussianBlur(mask, (15, 15), _SMOOTHING_CELLS)
     inside = (smooth >= min(_OUTLINE_LEVEL * smooth.max(), 0.7 * smooth[row, column])).view(

@@ -7,10 +7,11 @@ from msgspec import Meta
 from foveate.nodes.settings.section import Section
 
 Model: TypeAlias = Literal["itti", "safe"]
+MASK_SCALES = 0.01, 100
 
 
 class AttentionSettings(Section, frozen=True):
     # Itti and Koch's model is the quicker; SAFE's fixations stay put when the picture turns.
     model: Model = "itti"
     # The factor on SAFE's mask sizes: smaller finds finer things, and takes longer.
-    mask_scale: Annotated[float, Meta(ge=0.01, le=100)] = 1.0
+    mask_scale: Annotated[float, Meta(ge=MASK_SCALES[0], le=MASK_SCALES[1])] = 1.0

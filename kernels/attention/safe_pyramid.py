@@ -1,0 +1,170 @@
+"""SAFE's pyramid of salience (Draper and Lionelle, section 6).
+
+Each step is circular, and is sampled finely enough not to alias. That is what lets a picture be
+moved, turned or mirrored without changing which places come first.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.attention.sampling import Axis, Grid, blur, resample
+from foveate.kernels.jit import inline, kernel
+
+LEVELS = 4
+FINEST_STEP = 4.0  # pixels a cell, at a mask scale of 1
+_MOST_CELLS = 50_000  # a larger picture skips its finest levels
+_MARGIN = 4  # cells that each level adds on every side, so that no mask meets the grid's edge
+
+# Each σ is in cells of its own level.
+CENTRE = 2.0
+_HALVING = 0.75
+SURROUND = math.sqrt((2 * CENTRE) ** 2 - _HALVING**2)  # halved, it is the next level's centre
+SMOOTHING = 1.5
+_EDGE = 1.5  # the blur under the gradient; its square would alias with less
+
+SUBCHANNELS = 5  # intensity, red-green, blue-yellow, edge strength and edge orientation
+_WEAK_EDGE = 0.02  # gradient, of full scale a cell, under which an edge fades to nothing
+_EDGE_GAIN = 3.0  # brings an edge to the range of the intensities on its two sides
+NOISE = 0.003  # of full scale: the least standard deviation that a subchannel is divided by
+
+
+class Level(NamedTuple):
+    grid: Grid
+    window: Array  # 1 inside the picture, 0 outside
+    subchannels: Array  # the normalized, smoothed response of each
+    salience: Array  # their sum, falling to 0 at the picture's edge
+
+
+@lru_cache(maxsize=64)
+def finest_grid(size: tuple[int, int], mask_scale: float) -> Grid:
+    """Cells grow by whole octaves, so scaling a picture and its masks alike changes nothing."""
+    step = FINEST_STEP * mask_scale
+    while max(size[0] / step, 1) * max(size[1] / step, 1) > _MOST_CELLS:
+        step *= 2
+    return Grid(*(Axis(max(round(side / step), 1), step) for side in size[::-1]))
+
+
+def build_levels(bgr: Array, sigma: float, grid: Grid, size: tuple[int, int]) -> list[Level]:
+    """The pyramid of a picture that was sampled on `grid` with a blur of σ cells."""
+    planes = _opponents(bgr)
+    _edges(blur(planes[:1], math.sqrt(_EDGE**2 - sigma**2)), planes)
+    centre = blur(planes, math.sqrt(CENTRE**2 - sigma**2))
+    levels = []
+    for number in range(LEVELS):
+        surround = blur(centre, math.sqrt(SURROUND**2 - CENTRE**2))
+        window = _window(grid, size)
+        subchannels = blur(_energies(centre, surround, window), SMOOTHING)
+        levels.append(Level(grid, window, subchannels, _combine(subchannels, window)))
+        if number < LEVELS - 1:
+            coarser = Grid(*(Axis(a.count // 2 + 2 * _MARGIN, 2 * a.step) for a in grid))
+            centre, grid = resample(surround, grid, coarser, _HALVING * grid.x.step), coarser
+    return levels
+
+
+@lru_cache(maxsize=64)
+def _window(grid: Grid, size: tuple[int, int]) -> Array:
+    """The ramp over the outermost cell gives what the picture's edge cuts a summit inside it."""
+    rows, columns = (
+        ((side / 2 - np.abs(axis.positions())) / axis.step).clip(0, 1)
+        for axis, side in zip(grid, size[::-1], strict=True)
+    )
+    return np.outer(rows, columns).astype(np.float32)
+
+
+@kernel
+def _opponents(bgr: Array) -> Array:
+    """Intensity, R − G and B − Y, with room for three planes of edges. Linear, unlike Itti's."""
+    _, rows, columns = bgr.shape
+    out = np.empty((6, rows, columns), np.float32)
+    for y in range(rows):
+        for x in range(columns):
+            out[0, y, x] = (bgr[0, y, x] + bgr[1, y, x] + bgr[2, y, x]) * np.float32(1 / 3)
+        for x in range(columns):
+            out[1, y, x] = bgr[2, y, x] - bgr[1, y, x]
+        for x in range(columns):
+            out[2, y, x] = bgr[0, y, x] - (bgr[1, y, x] + bgr[2, y, x]) * np.float32(0.5)
+    return out
+
+
+@inline
+def _slope(far_before: float, before: float, after: float, far_after: float) -> np.float32:
+    """A five-point derivative: the usual three points favour the grid's axes."""
+    return np.float32(2 / 3) * (after - before) - np.float32(1 / 12) * (far_after - far_before)
+
+
+@kernel
+def _edges(intensity: Array, out: Array) -> None:
+    """Planes 3 to 5: an edge's strength, and that times the cosine and sine of twice its angle.
+
+    The last two are a vector that turns with the picture, so its contrast has a length that does
+    not: orientation pops out, with no preferred directions.
+    """
+    _, rows, columns = intensity.shape
+    line = np.empty(columns + 4, np.float32)
+    across, down = np.empty(columns, np.float32), np.empty(columns, np.float32)
+    gain = np.empty(columns, np.float32)
+    for y in range(rows):
+        a, b, c, d = max(y - 2, 0), max(y - 1, 0), min(y + 1, rows - 1), min(y + 2, rows - 1)
+        for x in range(columns):
+            line[x + 2] = intensity[0, y, x]
+        line[0] = line[1] = line[2]
+        line[columns + 2] = line[columns + 3] = line[columns + 1]
+        for x in range(columns):
+            across[x] = _slope(line[x], line[x + 1], line[x + 3], line[x + 4])
+        for x in range(columns):
+            down[x] = _slope(
+                intensity[0, a, x], intensity[0, b, x], intensity[0, c, x], intensity[0, d, x]
+            )
+        for x in range(columns):
+            energy = across[x] * across[x] + down[x] * down[x]
+            gain[x] = np.float32(_EDGE_GAIN) / np.sqrt(energy + np.float32(_WEAK_EDGE**2))
+            out[3, y, x] = energy * gain[x]
+        for x in range(columns):
+            out[4, y, x] = (across[x] * across[x] - down[x] * down[x]) * gain[x]
+        for x in range(columns):
+            out[5, y, x] = np.float32(2) * across[x] * down[x] * gain[x]
+
+
+@kernel
+def _energies(centre: Array, surround: Array, window: Array) -> Array:
+    """Each subchannel's squared difference of Gaussians, over the variance of its magnitude."""
+    _, rows, columns = centre.shape
+    cells = rows * columns
+    inner, outer, weight = centre.reshape(-1, cells), surround.reshape(-1, cells), window.ravel()
+    out = np.empty((SUBCHANNELS, cells), np.float32)
+    for plane in range(SUBCHANNELS):
+        for i in range(cells):
+            difference = inner[plane, i] - outer[plane, i]
+            out[plane, i] = difference * difference
+        if plane == SUBCHANNELS - 1:
+            for i in range(cells):
+                difference = inner[plane + 1, i] - outer[plane + 1, i]
+                out[plane, i] += difference * difference
+        area = total = squares = np.float32(0)
+        for i in range(cells):
+            area += weight[i]
+            total += weight[i] * np.sqrt(out[plane, i])
+            squares += weight[i] * out[plane, i]
+        variance = max(squares / area - (total / area) ** 2, 0) if area > 0 else 0
+        gain = np.float32(1 / (variance + NOISE**2))
+        for i in range(cells):
+            out[plane, i] *= gain
+    return out.reshape(SUBCHANNELS, rows, columns)
+
+
+@kernel
+def _combine(subchannels: Array, window: Array) -> Array:
+    """Turn the smoothed energies back into magnitudes, in place, and sum them."""
+    planes, rows, columns = subchannels.shape
+    out = np.zeros((rows, columns), np.float32)
+    for plane in range(planes):
+        for y in range(rows):
+            for x in range(columns):
+                subchannels[plane, y, x] = np.sqrt(subchannels[plane, y, x])
+            for x in range(columns):
+                out[y, x] += subchannels[plane, y, x] * window[y, x]
+    return out
