@@ -1,0 +1,95 @@
+"""Integer dot products that the loop vectorizer does not find by itself.
+
+These are LLVM's generic vector types, so the same code becomes AVX2 on x86 and NEON on ARM.
+Arrays must be contiguous, and nothing checks bounds.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from foveate.kernels.arrays import Array
+
+DESCRIPTOR = 128  # bytes
+SIGNATURE = 64  # bytes
+BLOCK = 32  # vectors that `block_dots` multiplies at once
+_LANES = 8
+_INT = ir.IntType(32)
+_SHORTS, _PRODUCTS = ir.VectorType(ir.IntType(16), 2 * _LANES), ir.VectorType(_INT, 2 * _LANES)
+_SUMS = ir.VectorType(_INT, _LANES)
+
+
+def interleave(vectors: Array) -> Array:
+    """(N, 128) integers as blocks for `block_dots`: two values of each vector, then the next two."""
+    padded = np.zeros((-(-len(vectors) // BLOCK) * BLOCK, DESCRIPTOR), np.int16)
+    padded[: len(vectors)] = vectors
+    pairs = padded.view(np.int32).reshape(-1, BLOCK, DESCRIPTOR // 2)
+    return np.ascontiguousarray(pairs.transpose(0, 2, 1))
+
+
+def _pointer(context: Any, builder: Any, kind: Any, array: Any, target: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(data, target.as_pointer())
+
+
+def _load(builder: Any, pointer: Any, index: Any, kind: Any) -> Any:
+    return builder.load(builder.gep(pointer, [index], source_etype=kind), align=1, typ=kind)
+
+
+def _add_pairs(builder: Any, first: Any, second: Any) -> Any:
+    """Multiply 16 shorts by 16 and add neighbours, which is one instruction on x86."""
+    products = builder.mul(builder.sext(first, _PRODUCTS), builder.sext(second, _PRODUCTS))
+    even, odd = (
+        builder.shuffle_vector(products, products, _SUMS(list(range(start, 2 * _LANES, 2))))
+        for start in (0, 1)
+    )
+    return builder.add(even, odd)
+
+
+def _block_dots(_: Any, blocks: Any, block: Any, vectors: Any, row: Any, out: Any) -> Any:
+    """Write the dot products of int16 `vectors[row]` with those in `blocks[block]` to `out`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        packed, pairs, sums = (
+            _pointer(context, builder, signature.args[i], args[i], kind)
+            for i, kind in ((0, _SHORTS), (2, _INT), (4, _SUMS))
+        )
+        index, steps, parts = args[1].type, DESCRIPTOR // 2, BLOCK // _LANES
+        packed = builder.gep(packed, [builder.mul(args[1], index(steps * parts))])
+        pairs = builder.gep(pairs, [builder.mul(args[3], index(steps))])
+        totals = [_SUMS([0] * _LANES)] * parts
+        for step in range(steps):
+            pair = _load(builder, pairs, index(step), _INT)
+            first = builder.insert_element(_SUMS(ir.Undefined), pair, _INT(0))
+            spread = builder.shuffle_vector(first, first, _SUMS([0] * _LANES))
+            for part in range(parts):
+                others = _load(builder, packed, index(step * parts + part), _SHORTS)
+                more = _add_pairs(builder, others, builder.bitcast(spread, _SHORTS))
+                totals[part] = builder.add(totals[part], more)
+        for part, total in enumerate(totals):
+            builder.store(total, builder.gep(sums, [index(part)]), align=4)
+
+    return types.void(blocks, types.intp, vectors, types.intp, out), emit
+
+
+def _signature_distance(_: Any, first: Any, i: Any, second: Any, j: Any) -> Any:
+    """The squared distance between the int8 signatures `first[i]` and `second[j]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        small, shorts, wide = (ir.VectorType(ir.IntType(n), SIGNATURE) for n in (8, 16, 32))
+        starts = [_pointer(context, builder, signature.args[k], args[k], small) for k in (0, 2)]
+        a, b = (_load(builder, starts[k], args[2 * k + 1], small) for k in (0, 1))
+        gap = builder.sext(builder.sub(builder.sext(a, shorts), builder.sext(b, shorts)), wide)
+        name = f"llvm.vector.reduce.add.v{SIGNATURE}i32"
+        total = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_INT, [wide]), name)
+        return builder.call(total, [builder.mul(gap, gap)])
+
+    return types.int32(first, types.intp, second, types.intp), emit
+
+
+block_dots: Any = intrinsic(_block_dots)
+signature_distance: Any = intrinsic(_signature_distance)

@@ -1,0 +1,201 @@
+"""The database in memory: what a search needs at once, and the views that it has used lately."""
+
+from collections import OrderedDict
+from collections.abc import Collection, Iterable
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.index import Index, Neighbours
+from foveate.kernels.keypoints import Keypoints
+from foveate.kernels.signatures import sign
+from foveate.nodes.database.records import DESCRIPTOR_BYTES, FEATURES
+from foveate.nodes.database.store import Missing, Store
+from foveate.nodes.settings.search import SearchSettings
+from foveate.nodes.views import View
+from foveate.stream.results import Event
+
+CACHE_BYTES = 128_000_000  # of decoded views
+
+
+class Loaded(NamedTuple):
+    view: View
+    signatures: Array
+
+    @property
+    def bytes(self) -> int:
+        return self.view.image.nbytes + self.view.keypoints.descriptors.nbytes * 2
+
+
+class Catalog:
+    """Every write goes to the store first. Several threads may read while none writes."""
+
+    def __init__(self, store: Store, settings: SearchSettings) -> None:
+        self._store, self._settings = store, settings
+        self._names: dict[int, str | None] = {}
+        self._views: dict[int, list[int]] = {}
+        self._owners: dict[int, int] = {}
+        # A view's slot is its label in the index, and its row in the three arrays.
+        self._slots: dict[int, int] = {}
+        self._used = 0
+        self._view_ids = np.zeros(0, np.int64)
+        self._alive = np.zeros(0, np.bool_)
+        self._features = np.zeros((0, FEATURES), np.float32)
+        self._index = Index(store.used_bytes() // DESCRIPTOR_BYTES)
+        self._cache: OrderedDict[int, Loaded] = OrderedDict()
+        self._cached_bytes = 0
+        self._loading = Lock()
+        self._take_up_changes()
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __contains__(self, object_id: object) -> bool:
+        return object_id in self._names
+
+    def name(self, object_id: int) -> str | None:
+        return self._names[object_id]
+
+    def resolve(self, name_or_id: str | int) -> int:
+        return self._store.resolve(name_or_id)
+
+    def views_of(self, object_id: int) -> list[int]:
+        return list(self._views.get(object_id, ()))
+
+    def owner(self, view_id: int) -> int:
+        return self._owners[view_id]
+
+    def features_of(self, object_id: int) -> Array:
+        """The pre-attentive vectors of an object's views, (n, 42)."""
+        return self._features[[self._slots[view_id] for view_id in self.views_of(object_id)]]
+
+    def view(self, view_id: int) -> View:
+        """Raises `Missing` if another process has just removed it."""
+        return self.load(view_id).view
+
+    def load(self, view_id: int) -> Loaded:
+        with self._loading:
+            if view_id not in self._cache:
+                view = self._store.view(view_id)
+                self._cache[view_id] = Loaded(view, sign(view.keypoints.descriptors))
+                self._cached_bytes += self._cache[view_id].bytes
+            self._cache.move_to_end(view_id)
+            while self._cached_bytes > CACHE_BYTES and len(self._cache) > 1:
+                self._cached_bytes -= self._cache.popitem(last=False)[1].bytes
+            return self._cache[view_id]
+
+    def select(self, only: Collection[int] | None, without: Collection[int]) -> Array:
+        """Which slots hold views of the objects in `only` (of any, if None) but not `without`."""
+        wanted = self._alive.copy() if only is None else np.zeros_like(self._alive)
+        for object_ids, value in ((only or (), True), (without, False)):
+            wanted[[self._slots[v] for i in object_ids for v in self.views_of(i)]] = value
+        return wanted
+
+    def view_ids(self, slots: Array) -> list[int]:
+        return list(self._view_ids[slots].tolist())
+
+    def unlikeness(self, slots: Array, features: Array) -> Array:
+        """The squared distance of each view's 42 values from `features`."""
+        gaps = self._features[slots] - features
+        return np.asarray(np.einsum("ij,ij->i", gaps, gaps))
+
+    def neighbours(self, signatures: Array, wanted: Array, count: int) -> Neighbours:
+        """The nearest stored keypoints in the wanted slots, labelled by slot."""
+        return self._index.search(signatures, wanted, count, self._settings.leaves)
+
+    def add_object(self, view: View, name: str | None = None) -> tuple[int, int]:
+        object_id, (view_id,) = self._store.add_object([view], name)
+        self._names[object_id] = name
+        self._enter(view_id, object_id, view.keypoints, view.features)
+        return object_id, view_id
+
+    def add_view(self, object_id: int, view: View) -> int:
+        if object_id not in self:
+            raise Missing(f"There is no object {object_id} in {self._store.path}.")
+        view_id = self._store.add_view(object_id, view)
+        self._enter(view_id, object_id, view.keypoints, view.features)
+        return view_id
+
+    def remove_view(self, view_id: int) -> None:
+        self._store.remove_view(view_id)
+        self._drop([view_id])
+
+    def merge(self, object_id: int, into: int) -> None:
+        self._store.merge(object_id, into)
+        if object_id != into and object_id in self and into in self:
+            name = self._names.pop(object_id)
+            self._names[into] = self._names[into] or name
+            for view_id in self.views_of(object_id):
+                self._assign(view_id, into)
+
+    def forget(self, object_id: int) -> None:
+        self._store.forget(object_id)
+        self._discard(object_id)
+
+    def make_room(self, keep: Collection[int] = ()) -> list[int]:
+        """Call before learning. Returns the objects that the size limit has pushed out."""
+        forgotten = self._store.make_room(keep)
+        for object_id in forgotten:
+            self._discard(object_id)
+        return forgotten
+
+    def refresh(self) -> list[Event]:
+        """Take up what other processes have changed, and say which objects are gone."""
+        return self._take_up_changes() if self._store.changed() else []
+
+    def _take_up_changes(self) -> list[Event]:
+        with self._store.snapshot():
+            names, owners = self._store.names(), self._store.view_owners()
+            gone = sorted(self._names.keys() - names.keys())
+            aliases = self._store.aliases() if gone else {}
+        self._names = names
+        self._drop(self._owners.keys() - owners.keys())
+        changed = sorted(owners.items() - self._owners.items())
+        new = [view_id for view_id, _ in changed if view_id not in self._owners]
+        for view_id, object_id in changed:
+            if view_id in self._owners:
+                self._assign(view_id, object_id)
+        for view_id, _, _, keypoints, features, _ in self._store.scan(new):
+            self._enter(view_id, owners[view_id], keypoints, features)
+        return [
+            Event("merged", old, into=aliases[old]) if old in aliases else Event("forgotten", old)
+            for old in gone
+        ]
+
+    def _enter(self, view_id: int, object_id: int, keypoints: Keypoints, features: Array) -> None:
+        slot = self._slots[view_id] = self._used
+        self._used += 1
+        if slot == len(self._alive):
+            self._view_ids, self._alive, self._features = (
+                np.concatenate([rows, np.zeros((slot + 16, *rows.shape[1:]), rows.dtype)])
+                for rows in (self._view_ids, self._alive, self._features)
+            )
+        self._view_ids[slot], self._alive[slot], self._features[slot] = view_id, True, features
+        self._assign(view_id, object_id)
+        if self._settings.shortlist:
+            self._index.add(sign(keypoints.descriptors), keypoints.table[:, :4], slot, self._alive)
+
+    def _assign(self, view_id: int, object_id: int) -> None:
+        self._unassign(view_id)
+        self._owners[view_id] = object_id
+        self._views[object_id] = sorted([*self.views_of(object_id), view_id])
+
+    def _unassign(self, view_id: int) -> None:
+        if (owner := self._owners.pop(view_id, None)) is not None:
+            self._views[owner].remove(view_id)
+            if not self._views[owner]:
+                del self._views[owner]
+
+    def _discard(self, object_id: int) -> None:
+        self._names.pop(object_id, None)
+        self._drop(self.views_of(object_id))
+
+    def _drop(self, view_ids: Iterable[int]) -> None:
+        for view_id in view_ids:
+            self._unassign(view_id)
+            if view_id in self._slots:
+                self._alive[self._slots.pop(view_id)] = False
+            if view_id in self._cache:
+                self._cached_bytes -= self._cache.pop(view_id).bytes

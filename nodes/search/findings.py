@@ -1,0 +1,29 @@
+"""What a search gives."""
+
+from dataclasses import dataclass, field
+
+from foveate.kernels.arrays import Array
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Match:
+    """A stored view, placed in a picture."""
+
+    object_id: int
+    view_id: int
+    pose: Array  # from the view to the picture
+    outline: Array  # (K, 2), pixels of the picture
+    confidence: float
+    stored: Array  # (N, 2), the paired keypoints in the view
+    live: Array  # (N, 2), and in the picture
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """Each list has its most confident match first."""
+
+    matches: list[Match] = field(default_factory=list)  # verified, one for each copy
+    hints: list[Match] = field(default_factory=list)  # partial or unclear: worth a second look
+    rejected: list[Match] = field(default_factory=list)  # in shape, but not in colour or a word
+    finished: bool = True  # False if promising poses were left untried
+    comparisons: int = 0  # pairs of descriptors that exact matching compared, up to its stop

@@ -1,0 +1,113 @@
+"""Where to look first: views, each with pairs of keypoints that may belong to one copy of it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.dots import BLOCK
+from foveate.kernels.index import NOBODY
+from foveate.kernels.keypoints import Keypoints
+from foveate.kernels.matching import ratio_test
+from foveate.kernels.pairing import SMALLEST_GROUP, group_pairs
+from foveate.kernels.signatures import UNIT
+from foveate.nodes.database.store import Missing
+from foveate.nodes.search.catalog import Catalog
+from foveate.nodes.settings.search import SearchSettings
+
+NEIGHBOURS = 10  # the last one shows how near an unrelated keypoint gets
+CHANCE = (0.3 * UNIT, 0.55 * UNIT)  # bounds on that distance, for many views of a thing or few
+LIGHTEST_PAIR = 0.03
+LIGHTEST_LEAD = 0.4
+FEATURE_BONUS = 0.2  # how far like pre-attentive values move a lead up the shortlist
+
+
+class Lead(NamedTuple):
+    view_id: int
+    stored: Array  # (N, 2)
+    live: Array  # (N, 2)
+    weight: float  # the sum of how much nearer than chance each pair is, from 0 to 1
+
+
+def shortlist(
+    catalog: Catalog,
+    wanted: Array,
+    live: Keypoints,
+    signatures: Array,
+    features: Array | None,
+) -> Iterator[Lead]:
+    """Leads from the index, heaviest first."""
+    near = catalog.neighbours(signatures, wanted, NEIGHBOURS)
+    distances = np.sqrt(near.distances, dtype=np.float32)
+    weights = 1 - distances / distances[:, -1:].clip(*CHANCE)
+    counted = (weights > LIGHTEST_PAIR) & (near.distances < NOBODY)
+    counted[:, -1] = False
+    rows, ranks = np.nonzero(counted)
+    slots, weights = near.labels[rows, ranks], weights[rows, ranks]
+    order = np.flatnonzero(np.bincount(slots)[slots] >= SMALLEST_GROUP)
+    order = order[np.argsort(slots[order] - weights[order] / np.float64(2), kind="stable")]
+    slots, rows = slots[order], rows[order]
+    stored, places = near.places[rows, ranks[order]], live.table[rows]
+    groups, totals = group_pairs(slots, stored, places, weights[order])
+    group_slots = np.zeros(len(totals), np.int32)
+    group_slots[groups[groups >= 0]] = slots[groups >= 0]
+    priority = totals
+    if features is not None and len(totals):
+        unlikeness = catalog.unlikeness(group_slots, features)
+        priority = totals * (1 - FEATURE_BONUS * unlikeness / (unlikeness.max() + 1e-12))
+    view_ids = catalog.view_ids(group_slots)
+    for group in np.argsort(-priority, kind="stable").tolist():
+        if totals[group] >= LIGHTEST_LEAD:
+            own = groups == group
+            yield Lead(view_ids[group], stored[own, :2], places[own, :2], float(totals[group]))
+
+
+class Scan:
+    """Leads from exact matching, a view at a time, as in Bonaiuto and Itti's section 2.2.2."""
+
+    def __init__(self, catalog: Catalog, settings: SearchSettings) -> None:
+        self._catalog, self._settings = catalog, settings
+        self.comparisons = 0
+
+    def leads(self, wanted: Array, live: Keypoints, features: Array | None) -> Iterator[Lead]:
+        slots = np.flatnonzero(wanted)
+        if features is not None:
+            slots = slots[np.argsort(self._catalog.unlikeness(slots, features), kind="stable")]
+        if not self._settings.order_keypoints:
+            live = live[np.lexsort(live.xy.T)]
+        for view_id in self._catalog.view_ids(slots):
+            try:
+                stored = self._catalog.view(view_id).keypoints
+            except Missing:
+                continue
+            if self._settings.verify:
+                yield from self._consistent_pairs(view_id, stored, live)
+            else:
+                yield from self._first_pairs(view_id, stored, live)
+
+    def _consistent_pairs(self, view_id: int, stored: Keypoints, live: Keypoints) -> Iterator[Lead]:
+        self.comparisons += len(live) * len(stored)
+        rows, partners, ratios = ratio_test(
+            live.descriptors, stored.descriptors, self._settings.ratio
+        )
+        order = np.argsort(ratios, kind="stable")
+        first, second = stored.table[partners[order]], live.table[rows[order]]
+        groups, totals = group_pairs(np.zeros_like(order), first, second, 1 - ratios[order])
+        for group, weight in enumerate(totals.tolist()):
+            yield Lead(view_id, first[groups == group, :2], second[groups == group, :2], weight)
+
+    def _first_pairs(self, view_id: int, stored: Keypoints, live: Keypoints) -> Iterator[Lead]:
+        """Stop at the keypoint that makes enough pairs."""
+        needed = self._settings.min_pairs
+        pairs: list[tuple[int, int, float]] = []
+        for start in range(0, len(live), 2 * BLOCK):
+            some = live.descriptors[start : start + 2 * BLOCK]
+            rows, partners, ratios = ratio_test(some, stored.descriptors, self._settings.ratio)
+            pairs += zip((rows + start).tolist(), partners.tolist(), ratios.tolist(), strict=True)
+            if len(pairs) >= needed:
+                rows, partners, ratios = map(np.array, zip(*pairs[:needed], strict=True))
+                self.comparisons += (int(rows[-1]) + 1) * len(stored)
+                yield Lead(view_id, stored.xy[partners], live.xy[rows], float((1 - ratios).sum()))
+                return
+        self.comparisons += len(live) * len(stored)
