@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from foveate.database import Database as Database
     from foveate.stream.errors import FoveateError as FoveateError
     from foveate.stream.errors import InputError as InputError
     from foveate.stream.results import Result as Result

@@ -11,7 +11,7 @@ from foveate.stream.errors import FoveateError
 
 # Each is a function, or a `typer.Typer` of subcommands, in the module of the same name.
 COMMANDS: dict[str, str] = {
-    # "module": "attribute",
+    "objects": "objects",
 }
 
 

@@ -93,6 +93,16 @@ class Store(Reader):
         with self._growing():
             return self._insert_view(self.resolve(object_id), packed)
 
+    def add_named(self, name: str, views: Iterable[View]) -> int:
+        """Add views to the object of this name, which is made if it is new."""
+        with self.transaction():
+            object_id = self.named(name)
+            if object_id is None:
+                return self.add_object(views, name)[0]
+            for view in views:
+                self.add_view(object_id, view)
+            return object_id
+
     def adopt(self, thing: StoredObject, views: Iterable[PackedView], into: int | None) -> int:
         """Take over another file's object: into one of ours, or under its own id if that is new."""
         with self._growing():

@@ -1,0 +1,226 @@
+"""`foveate objects`: look at and edit the database."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from foveate.commands.options import (
+    ConfigOption,
+    DbOption,
+    database_path,
+    printable,
+    refuse_overwrite,
+    say,
+)
+from foveate.stream.errors import InputError
+
+if TYPE_CHECKING:
+    from foveate.database import Database
+    from foveate.nodes.database.location import Mode
+    from foveate.nodes.database.records import StoredObject
+
+objects = typer.Typer(
+    help="List, name, merge, forget, export and import objects.", no_args_is_help=True
+)
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Write JSON, for programs.")]
+ObjectArgument = Annotated[str, typer.Argument(metavar="OBJECT", help="An id or a name.")]
+FileArgument = Annotated[Path, typer.Argument(metavar="FILE")]
+
+
+@objects.command("list")
+def list_objects(
+    db: DbOption = None, config: ConfigOption = None, as_json: JsonOption = False
+) -> None:
+    """List every object."""
+    with _open(db, config, "read") as database:
+        things = database.objects()
+    if as_json:
+        _print_json(things)
+    elif things:
+        _print_objects(things)
+    else:
+        say("The database has no objects yet.")
+
+
+@objects.command()
+def show(
+    key: ObjectArgument,
+    db: DbOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show one object and its views."""
+    from msgspec.structs import asdict
+
+    with _open(db, config, "read") as database:
+        thing = database.get(key)
+        aliases = database.aliases(thing.id)
+        views = [
+            {
+                "id": view_id,
+                "width": view.image.shape[1],
+                "height": view.image.shape[0],
+                "keypoints": len(view.keypoints),
+                "taught": view.taught,
+            }
+            for view_id, view in database.views(thing.id).items()
+        ]
+    if as_json:
+        _print_json(asdict(thing) | {"aliases": aliases, "view_details": views})
+        return
+    _print_objects([thing])
+    if aliases:
+        print("\nMerged into it:", ", ".join(map(str, aliases)))
+    print()
+    _print_table(
+        ("VIEW", "WIDTH", "HEIGHT", "KEYPOINTS", "ORIGIN"),
+        [(*map(str, numbers), _origin(taught)) for *numbers, taught in map(dict.values, views)],
+    )
+
+
+@objects.command()
+def rename(
+    key: ObjectArgument,
+    name: Annotated[str | None, typer.Argument(metavar="NAME")] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take its name away.")] = False,
+    db: DbOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Name an object."""
+    if remove == (name is not None):
+        raise InputError("Give either a NAME or --remove.")
+    with _open(db, config, "write") as database:
+        thing = database.rename(key, name)
+    outcome = "has no name now" if remove else f'is now called "{thing.name}"'
+    _report(as_json, thing, f"Object {thing.id} {outcome}.")
+
+
+@objects.command()
+def merge(
+    key: ObjectArgument,
+    into: Annotated[str, typer.Argument(metavar="INTO", help="The object whose id stays.")],
+    db: DbOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make two objects one, with the views of both."""
+    with _open(db, config, "write") as database:
+        old = database.get(key)
+        thing = database.merge(key, into)
+    _report(as_json, thing, f"Merged {_title(old)} into {_title(thing)}.")
+
+
+@objects.command()
+def forget(
+    keys: Annotated[list[str], typer.Argument(metavar="OBJECT...", help="Ids or names.")],
+    db: DbOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Erase objects and their pictures."""
+    with _open(db, config, "write") as database:
+        things = database.forget(*keys)
+    _report(as_json, things, f"Forgot {', '.join(map(_title, things))}.")
+
+
+@objects.command()
+def export(
+    file: FileArgument,
+    db: DbOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write every object to one portable file."""
+    with _open(db, config, "read") as database:
+        refuse_overwrite([file], [database.path, config])
+        count = database.export(file)
+    _report(as_json, {"objects": count}, f"Exported {_counted(count, 'object')} to {file}.")
+
+
+@objects.command("import")
+def import_objects(
+    file: FileArgument,
+    db: DbOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Add the objects of an export, or of another database."""
+    from foveate.nodes.database.transfer import import_into, open_import
+
+    # In this order, so that a bad file does not leave a new, empty database behind.
+    with open_import(file) as source, _open(db, config, "create") as database:
+        report = import_into(database.store, source)
+    lines = [
+        f"Imported {_counted(report.added, 'new object')} and {_counted(report.views, 'view')}; "
+        f"{_counted(report.joined, 'object')} joined one that was there already."
+    ]
+    for new, ours in report.twins:
+        lines.append(f"Objects {new} and {ours} share a view; merge them if they are one thing.")
+    _report(as_json, report, *lines)
+
+
+def _open(db: Path | None, config: Path | None, mode: Mode) -> Database:
+    from foveate.database import Database
+
+    return Database(database_path(db), mode=mode, settings=config)
+
+
+def _report(as_json: bool, value: object, *sentences: str) -> None:
+    if as_json:
+        _print_json(value)
+    else:
+        for sentence in sentences:
+            say(sentence)
+
+
+def _print_json(value: object) -> None:
+    from msgspec import to_builtins
+
+    print(json.dumps(to_builtins(value)))  # all ASCII, so no name can steer a terminal
+
+
+def _print_objects(things: list[StoredObject]) -> None:
+    _print_table(
+        ("ID", "VIEWS", "ORIGIN", "LEARNED", "LAST SEEN", "NAME"),
+        [
+            (
+                str(thing.id),
+                str(thing.views),
+                _origin(thing.taught),
+                _when(thing.learned_at),
+                _when(thing.last_seen),
+                printable(thing.name or ""),
+            )
+            for thing in things
+        ],
+    )
+
+
+def _print_table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Plain columns: a rich table takes seconds for 10,000 rows, and cuts long names."""
+    widths = [max(map(len, column)) for column in zip(heads, *rows, strict=True)]
+    print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (heads, *rows)))
+
+
+def _origin(taught: object) -> str:
+    return "taught" if taught else "learned"
+
+
+def _when(seconds: float | None) -> str:
+    return "never" if seconds is None else datetime.fromtimestamp(seconds).isoformat(" ", "minutes")
+
+
+def _title(thing: StoredObject) -> str:
+    return f'object {thing.id} ("{thing.name}")' if thing.name else f"object {thing.id}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,117 @@
+"""Managing a database from Python: all that `foveate teach` and `foveate objects` do."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypeAlias
+
+from foveate.nodes.database.location import Mode
+from foveate.nodes.database.records import valid_name
+from foveate.nodes.database.store import Store, StoredObject, default_path
+from foveate.settings import SettingsLike, load_settings
+from foveate.stream.errors import InputError
+
+if TYPE_CHECKING:
+    from foveate.kernels.arrays import Array
+    from foveate.nodes.database.transfer import Imported
+    from foveate.nodes.views import View
+
+File: TypeAlias = str | PathLike[str]
+Key: TypeAlias = int | str  # an id or a name; where digits fit both, the id wins
+
+
+class Database:
+    """The objects in one file. Edits are safe during a run, which takes them up by itself.
+
+    `mode` is "create" (make the file if it is missing), "write" or "read".
+    """
+
+    def __init__(
+        self, path: File | None = None, *, mode: Mode = "create", settings: SettingsLike = None
+    ) -> None:
+        self.path = default_path() if path is None else Path(path)
+        self._settings = load_settings(settings)
+        self.store = Store(self.path, self._settings.database, mode=mode)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __len__(self) -> int:
+        return self.store.count()
+
+    def close(self) -> None:
+        self.store.close()
+
+    def teach(
+        self, name: str, image: Array | File, box: tuple[float, float, float, float] | None = None
+    ) -> int:
+        """Add a view to the object of this name, which is made if it is new. Returns its id.
+
+        `box` (x0, y0, x1, y1), an alpha channel or a plain background limits the view.
+        """
+        from foveate.nodes.sources.images import read_image
+        from foveate.nodes.teaching import make_view
+
+        name = valid_name(name)
+        if isinstance(image, str | PathLike):
+            image = read_image(Path(image), keep_alpha=True)
+        return self.store.add_named(name, [make_view(image, box, self._settings)])
+
+    def objects(self) -> list[StoredObject]:
+        """Every object, by id."""
+        return self.store.objects()
+
+    def get(self, key: Key) -> StoredObject:
+        return self.store.get(key)
+
+    def aliases(self, key: Key) -> list[int]:
+        """The ids that were merged into an object, and still lead to it."""
+        object_id = self.store.resolve(key)
+        return [alias for alias, heir in self.store.aliases().items() if heir == object_id]
+
+    def views(self, key: Key) -> dict[int, View]:
+        """An object's views, by their ids."""
+        with self.store.snapshot():
+            view_ids = self.store.views_of(self.store.resolve(key))
+            return {view_id: self.store.view(view_id) for view_id in view_ids}
+
+    def rename(self, key: Key, name: str | None) -> StoredObject:
+        """Give an object a name that no other has, or take its name away."""
+        with self.store.transaction():
+            object_id = self.store.resolve(key)
+            self.store.rename(object_id, name)
+            return self.store.get(object_id)
+
+    def merge(self, key: Key, into: Key) -> StoredObject:
+        """Make two objects one, with every view of both. `into` keeps its id and its name."""
+        with self.store.transaction():
+            object_id, heir = self.store.resolve(key), self.store.resolve(into)
+            if object_id == heir:
+                raise InputError(f"{key!r} and {into!r} are the same object already.")
+            self.store.merge(object_id, heir)
+            return self.store.get(heir)
+
+    def forget(self, *keys: Key) -> list[StoredObject]:
+        """Erase objects and their pictures: all of these, or none if one is unknown."""
+        with self.store.transaction():
+            things = list(dict.fromkeys(map(self.store.get, keys)))
+            for thing in things:
+                self.store.forget(thing.id)
+            return things
+
+    def export(self, file: File) -> int:
+        """Write everything to one portable file. Returns the number of objects."""
+        from foveate.nodes.database import transfer
+
+        return transfer.export(self.store, Path(file))
+
+    def import_(self, file: File) -> Imported:
+        """Add the objects of an export or of another database."""
+        from foveate.nodes.database import transfer
+
+        with transfer.open_import(Path(file)) as source:
+            return transfer.import_into(self.store, source)

@@ -1,0 +1,157 @@
+"""The routes that read and edit the database."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+from aiohttp import web
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
+
+from foveate.database import Database
+from foveate.nodes.database.location import is_vacant
+from foveate.nodes.database.records import StoredObject, valid_name
+from foveate.stream.errors import InputError
+from foveate.viewer.feed import Feed
+from foveate.viewer.replies import read_body, read_query, reply
+from foveate.viewer.teacher import Lesson, Teacher
+
+if TYPE_CHECKING:
+    from foveate.pipeline.supervisor import Pipeline
+
+Answer = TypeVar("Answer")
+
+
+class PageQuery(Struct):
+    containing: str = ""
+    skip: Annotated[int, Meta(ge=0, le=10**9)] = 0
+    limit: Annotated[int, Meta(ge=1, le=200)] = 24
+
+
+class ObjectQuery(Struct):
+    key: str
+
+
+class Edit(Struct, forbid_unknown_fields=True):
+    id: int
+
+
+class Rename(Edit):
+    name: str | None
+
+
+class Merge(Edit):
+    into: int
+
+
+class DraggedBox(Struct, forbid_unknown_fields=True):
+    page: str
+    serial: int
+    name: str
+    box: tuple[float, float, float, float]
+
+
+class GalleryRoutes:
+    def __init__(self, pipeline: Pipeline, path: Path, feed: Feed) -> None:
+        self._pipeline = pipeline
+        self._path = path
+        self._feed = feed
+        self._teacher = Teacher()
+        self._database: Database | None = None
+        self._worker = ThreadPoolExecutor(
+            1, "gallery"
+        )  # a wait for the file must not stop pictures
+
+    def table(self, root: str) -> list[web.RouteDef]:
+        return [
+            web.get(f"{root}/objects", self._objects),
+            web.get(f"{root}/object", self._object),
+            web.get(root + "/views/{view:[0-9]{1,18}}.jpg", self._picture),
+            web.post(f"{root}/rename", self._rename),
+            web.post(f"{root}/merge", self._merge),
+            web.post(f"{root}/forget", self._forget),
+            web.post(f"{root}/prepare", self._prepare),
+            web.post(f"{root}/teach", self._teach),
+        ]
+
+    async def close(self) -> None:
+        await self._teacher.close()
+        self._worker.shutdown(cancel_futures=True)
+        if self._database is not None:
+            self._database.close()
+
+    async def _objects(self, request: web.Request) -> web.Response:
+        query = read_query(request, PageQuery)
+        if is_vacant(self._path):  # the run is about to make it
+            return reply({"total": 0, "objects": []})
+
+        def page(database: Database) -> dict[str, Any]:
+            things = database.store.newest(query.containing, query.skip, query.limit)
+            return {
+                "total": database.store.count(query.containing),
+                "objects": [_card(database, thing) for thing in things],
+            }
+
+        return reply(await self._use(page))
+
+    async def _object(self, request: web.Request) -> web.Response:
+        key = read_query(request, ObjectQuery).key
+        return reply(await self._use(lambda database: _card(database, database.get(key))))
+
+    async def _picture(self, request: web.Request) -> web.Response:
+        view_id = int(request.match_info["view"])
+        view = await self._use(lambda database: database.store.packed(view_id))
+        return web.Response(body=view.jpeg, content_type="image/jpeg")
+
+    async def _rename(self, request: web.Request) -> web.Response:
+        edit = await read_body(request, Rename)
+        return reply(await self._edit(lambda database: database.rename(edit.id, edit.name)))
+
+    async def _merge(self, request: web.Request) -> web.Response:
+        edit = await read_body(request, Merge)
+        return reply(await self._edit(lambda database: database.merge(edit.id, edit.into)))
+
+    async def _forget(self, request: web.Request) -> web.Response:
+        edit = await read_body(request, Edit)
+        (thing,) = await self._edit(lambda database: database.forget(edit.id))
+        if (target := self._pipeline.controls.find) and target in (str(thing.id), thing.name):
+            self._pipeline.steer(find=None)
+        return reply(thing)
+
+    async def _prepare(self, _: web.Request) -> web.Response:
+        self._require_writable()
+        await self._teacher.prepare()
+        return reply({})
+
+    async def _teach(self, request: web.Request) -> web.Response:
+        self._require_writable()
+        dragged = await read_body(request, DraggedBox)
+        picture = self._feed.recall(dragged.page, dragged.serial).picture
+        name = valid_name(dragged.name)
+        lesson = Lesson(self._path, self._pipeline.settings, name, picture, dragged.box)
+        return reply({"id": await self._teacher.teach(lesson)})
+
+    def _require_writable(self) -> None:
+        if not self._pipeline.may_learn:
+            raise InputError("This run leaves the database as it is, as it has --no-learn.")
+
+    async def _edit(self, job: Callable[[Database], Answer]) -> Answer:
+        self._require_writable()
+        return await self._use(job)
+
+    async def _use(self, job: Callable[[Database], Answer]) -> Answer:
+        def work() -> Answer:
+            if self._database is None:
+                writable = self._pipeline.may_learn
+                self._database = Database(self._path, mode="write" if writable else "read")
+            return job(self._database)
+
+        return await asyncio.get_running_loop().run_in_executor(self._worker, work)
+
+
+def _card(database: Database, thing: StoredObject) -> dict[str, Any]:
+    return asdict(thing) | {"view_ids": database.store.views_of(thing.id)}
