@@ -22,8 +22,9 @@ LEVEL_BLUR = 0.56  # each level's σ in its own cells, as halving with a 5-tap b
 _BORDER = 1 / 20  # of the longer side
 
 LOCAL_MAXIMUM = 0.1  # of the range; a lower peak does not count in N(·)
-LEAST_WEIGHT = 0.01  # N(·) alone would erase a map of two equal peaks
-_NOISE = 0.03  # contrast, of full scale, below which a feature map is not stretched to full range
+LEAST_WEIGHT = 0.001  # N(·) alone would erase a map of two equal peaks
+_ROUNDING = 1e-5  # taken off each contrast, so that a blank picture has none at all
+_NOISE = 0.1  # contrast, of full scale, below which a feature map is not stretched to full range
 
 
 class FeatureMaps:
@@ -118,7 +119,10 @@ def _contrast(
             for x in range(columns):
                 upper = surround[plane, above, x]
                 around = upper + share * (surround[plane, below, x] - upper)
-                out[plane, y, x] = abs(centre[plane, y, x] - around) * fade * column_fade[x]
+                contrast = max(
+                    abs(centre[plane, y, x] - around) - np.float32(_ROUNDING), np.float32(0)
+                )
+                out[plane, y, x] = contrast * fade * column_fade[x]
     return out
 
 

@@ -11,13 +11,13 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.attention.features import SALIENCY_LEVEL, normalize
 from foveate.kernels.attention.network import Network
 from foveate.kernels.attention.salience import Fixation, Salience, biased, peak_scale
-from foveate.kernels.attention.sampling import stretch
+from foveate.kernels.attention.sampling import blur, stretch
 from foveate.kernels.attention.shape import flood
 
 # The channels that make up each conspicuity map.
 _GROUPS = {"intensity": slice(0, 1), "colour": slice(1, 3), "orientation": slice(3, 7)}
-_FAINT = 0.5  # a sum of normalized maps that peaks below this is not stretched to full range
-_ROUNDING = 1e-3  # the most that a blank picture's rounding errors reach
+_FAINT = 1.0  # a sum of normalized maps that peaks below this is not stretched to full range
+_SMOOTHING = 0.9  # σ in cells, so that a peak's height does not depend on how the cells cut it
 _FOCUS = 2  # cells: the least radius of a fixation
 # Not quite all: a few wide regions would end the scan with most of the picture unseen.
 _REGION_INHIBITION = 0.9
@@ -28,14 +28,14 @@ class IttiSalience(Salience):
     @cached_property
     def _conspicuity(self) -> Array:
         """N(·) of the three conspicuity maps (equations 5 to 7)."""
-        sums = self._features.maps.sum(axis=1)
+        sums = blur(self._features.maps.sum(axis=1), _SMOOTHING)
         sums[_GROUPS["orientation"]] = normalize(sums[_GROUPS["orientation"]], _FAINT)
         return normalize(np.array([sums[group].sum(axis=0) for group in _GROUPS.values()]), _FAINT)
 
     @cached_property
     def map(self) -> Array:
         saliency: Array = self._conspicuity.sum(axis=0)  # equation 8, but for its constant
-        saliency *= peak_scale(saliency.max(), _ROUNDING)
+        saliency *= peak_scale(saliency.max())
         if self._bias is not None:
             saliency = biased(saliency, stretch(self._bias, *saliency.shape))
             saliency *= peak_scale(saliency.max())

@@ -42,7 +42,7 @@ class Network:
     def inhibit(self, strength: Array) -> None:
         """Take a share, from 0 to 1, of each saliency neuron's charge and of its further input."""
         self._charge *= 1 - strength
-        self._inhibition += strength * (1 - self._inhibition)
+        np.maximum(self._inhibition, strength, out=self._inhibition)
 
 
 @kernel

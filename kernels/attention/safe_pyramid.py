@@ -23,7 +23,7 @@ _MARGIN = 4  # cells that each level adds on every side, so that no mask meets t
 CENTRE = 2.0
 _HALVING = 0.75
 SURROUND = math.sqrt((2 * CENTRE) ** 2 - _HALVING**2)  # halved, it is the next level's centre
-SMOOTHING = 1.5
+SMOOTHING = 2.0
 _EDGE = 1.5  # the blur under the gradient; its square would alias with less
 
 SUBCHANNELS = 5  # intensity, red-green, blue-yellow, edge strength and edge orientation
@@ -57,7 +57,7 @@ def build_levels(bgr: Array, sigma: float, grid: Grid, size: tuple[int, int]) ->
     for number in range(LEVELS):
         surround = blur(centre, math.sqrt(SURROUND**2 - CENTRE**2))
         window = _window(grid, size)
-        subchannels = blur(_energies(centre, surround, window), SMOOTHING)
+        subchannels = blur(_energies(centre, surround), SMOOTHING)
         levels.append(Level(grid, window, subchannels, _combine(subchannels, window)))
         if number < LEVELS - 1:
             coarser = Grid(*(Axis(a.count // 2 + 2 * _MARGIN, 2 * a.step) for a in grid))
@@ -129,30 +129,45 @@ def _edges(intensity: Array, out: Array) -> None:
             out[5, y, x] = np.float32(2) * across[x] * down[x] * gain[x]
 
 
+@inline
+def _contrast(out: Array, first: Array, second: Array) -> None:
+    """The squared length of a vector of contrast, less its part along the picture's commonest.
+
+    Length alone is the same for one red thing as for the green ones around it.
+    """
+    energy, common_first, common_second = np.float32(NOISE**2), np.float32(0), np.float32(0)
+    for i in range(len(out)):
+        out[i] = np.sqrt(first[i] * first[i] + second[i] * second[i])
+        energy += out[i] * out[i]
+        common_first += out[i] * first[i]
+        common_second += out[i] * second[i]
+    common_first, common_second = common_first / energy, common_second / energy
+    total = squares = np.float32(0)
+    for i in range(len(out)):
+        along = common_first * first[i] + common_second * second[i]
+        out[i] -= max(along, along * np.float32(0.5))
+        total += out[i]
+        squares += out[i] * out[i]
+    gain = np.float32(1 / (max(squares / len(out) - (total / len(out)) ** 2, 0) + NOISE**2))
+    for i in range(len(out)):
+        out[i] *= out[i] * gain
+
+
 @kernel
-def _energies(centre: Array, surround: Array, window: Array) -> Array:
+def _energies(centre: Array, surround: Array) -> Array:
     """Each subchannel's squared difference of Gaussians, over the variance of its magnitude."""
-    _, rows, columns = centre.shape
+    planes, rows, columns = centre.shape
     cells = rows * columns
-    inner, outer, weight = centre.reshape(-1, cells), surround.reshape(-1, cells), window.ravel()
+    inner, outer = centre.reshape(planes, cells), surround.reshape(planes, cells)
     out = np.empty((SUBCHANNELS, cells), np.float32)
+    first, second = np.empty(cells, np.float32), np.zeros(cells, np.float32)
     for plane in range(SUBCHANNELS):
         for i in range(cells):
-            difference = inner[plane, i] - outer[plane, i]
-            out[plane, i] = difference * difference
-        if plane == SUBCHANNELS - 1:
+            first[i] = inner[plane, i] - outer[plane, i]
+        if plane == SUBCHANNELS - 1:  # only orientation has a second component
             for i in range(cells):
-                difference = inner[plane + 1, i] - outer[plane + 1, i]
-                out[plane, i] += difference * difference
-        area = total = squares = np.float32(0)
-        for i in range(cells):
-            area += weight[i]
-            total += weight[i] * np.sqrt(out[plane, i])
-            squares += weight[i] * out[plane, i]
-        variance = max(squares / area - (total / area) ** 2, 0) if area > 0 else 0
-        gain = np.float32(1 / (variance + NOISE**2))
-        for i in range(cells):
-            out[plane, i] *= gain
+                second[i] = inner[plane + 1, i] - outer[plane + 1, i]
+        _contrast(out[plane], first, second)
     return out.reshape(SUBCHANNELS, rows, columns)
 
 

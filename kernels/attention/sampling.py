@@ -64,15 +64,23 @@ class Taps(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def taps(old: Axis, new: Axis, sigma: float = 0.0) -> Taps:
-    """Gaussian weights for a σ in pixels, or linear interpolation for 0. Edges repeat."""
+    """Gaussian weights for a σ in pixels, or linear interpolation for 0."""
     centre = new.positions()[:, None] / old.step + (old.count - 1) / 2
+    centre = centre.clip(-0.5, old.count - 0.5)
     spread = max(sigma / old.step, _NARROWEST)
     count = math.ceil(2 * _GAUSSIAN_REACH * spread) if sigma else 2
     index = np.floor(centre - count / 2 + 1) + np.arange(count)
     distance = np.abs(index - centre)
     weight = np.exp(-0.5 * (distance / spread) ** 2) if sigma else 1 - distance
     weight /= weight.sum(axis=1, keepdims=True)
-    return Taps(index.clip(0, old.count - 1).astype(np.uint32), weight.astype(np.float32))
+    return Taps(_mirrored(index, old.count), weight.astype(np.float32))
+
+
+def _mirrored(index: Array, count: int) -> Array:
+    """Repeating the edge instead would let one row of pixels rule the coarse levels' borders."""
+    folded = index % (2 * count)
+    mirrored: Array = np.minimum(folded, 2 * count - 1 - folded).astype(np.uint32)
+    return mirrored
 
 
 def resample(stack: Array, old: Grid, new: Grid, sigma: float = 0.0) -> Array:
@@ -84,7 +92,7 @@ def resample(stack: Array, old: Grid, new: Grid, sigma: float = 0.0) -> Array:
 
 
 def blur(stack: Array, sigma: float) -> Array:
-    """A Gaussian of σ cells on each plane. Edges repeat."""
+    """A Gaussian of σ cells on each plane. Edges are mirrors."""
     return _blur(stack, *_blur_taps(stack.shape[1], sigma))
 
 
@@ -93,8 +101,8 @@ def _blur_taps(rows: int, sigma: float) -> Taps:
     radius = round(_GAUSSIAN_REACH * sigma)
     offsets = np.arange(-radius, radius + 1)
     bell = np.exp(-0.5 * (offsets / sigma) ** 2)
-    index = (np.arange(rows)[:, None] + offsets).clip(0, rows - 1)
-    return Taps(index.astype(np.uint32), np.tile(bell / bell.sum(), (rows, 1)).astype(np.float32))
+    index = _mirrored(np.arange(rows)[:, None] + offsets, rows)
+    return Taps(index, np.tile(bell / bell.sum(), (rows, 1)).astype(np.float32))
 
 
 def sample_image(image: Array, grid: Grid, sigma: float) -> Array:
@@ -105,7 +113,9 @@ def sample_image(image: Array, grid: Grid, sigma: float) -> Array:
         image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         step *= 2
     old = Grid.over((width, height), *image.shape[:2])
-    remaining = math.sqrt(max(sigma**2 / step**2 - 1 / 12, _NARROWEST**2)) * step  # a pixel is a box
+    remaining = (
+        math.sqrt(max(sigma**2 / step**2 - 1 / 12, _NARROWEST**2)) * step
+    )  # a pixel is a box
     pixels = np.ascontiguousarray(image).reshape(1, old.y.count, -1)
     pixels.flags.writeable = False  # one compiled signature, whichever kind the caller has
     return _sample_image(pixels, *taps(old.y, grid.y, remaining), *taps(old.x, grid.x, remaining))
@@ -180,7 +190,8 @@ def _blur(stack: Array, index: Array, weight: Array) -> Array:
         for y in range(rows):
             _mix_row(inner, stack, plane, index, weight, y)
             for k in range(radius):
-                line[k], line[radius + columns + k] = inner[0], inner[columns - 1]
+                line[radius - 1 - k] = line[radius + k]
+                line[radius + columns + k] = line[radius + columns - 1 - k]
             _slide(out[plane, y], line, weight)
     return out
 
