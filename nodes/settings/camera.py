@@ -1,7 +1,22 @@
 """What is known of the camera's optics and mounting."""
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from foveate.nodes.settings.section import Section
 
 
 class CameraSettings(Section, frozen=True):
-    ignore: tuple[tuple[float, float, float, float], ...] = ()  # x0, y0, x1, y1 in pixels
+    # Degrees across the upright picture's width. Gives each object a bearing.
+    field_of_view: Annotated[float, Meta(gt=0, lt=180)] | None = None
+    # A ROS camera calibration file (YAML). Gives bearings that allow for the lens's distortion.
+    calibration: Annotated[str, Meta(min_length=1)] | None = None
+    # Boxes in which nothing is sought or learned, each [x0, y0, x1, y1] in pixels.
+    ignore: tuple[tuple[float, float, float, float], ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.field_of_view and self.calibration:
+            raise ValueError("give either field_of_view or calibration")
+        if not all(x0 < x1 and y0 < y1 for x0, y0, x1, y1 in self.ignore):
+            raise ValueError("each box to ignore needs x0 < x1 and y0 < y1")

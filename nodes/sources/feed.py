@@ -1,0 +1,83 @@
+"""One opening of a camera, a stream or a file."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from foveate.kernels.arrays import Array
+from foveate.stream.errors import FoveateError, InputError
+
+DEFAULT_RATE = 30.0  # frames a second, for pictures that carry no times
+
+Shot: TypeAlias = tuple[float | None, Array]  # seconds, if the feed has a clock; upright BGR
+Shots: TypeAlias = Generator[Shot, None, None]
+
+
+@dataclass
+class Feed:
+    """Reads its first picture at once, so that a source without any is refused on opening."""
+
+    name: str
+    shots: Shots
+    format: str
+    rate: float | None = None
+    total: int | None = None
+    endless: bool = False  # it goes on whether or not it is read
+
+    def __post_init__(self) -> None:
+        try:
+            self._first = [next(self.shots)]
+        except StopIteration:
+            raise InputError(f"{self.name} holds no pictures.") from None
+        except FoveateError as error:
+            raise InputError(str(error)) from None
+        self.mode = self.mode_of(self._first[0][1])
+
+    def mode_of(self, image: Array) -> str:
+        rate = f" at {self.rate:.4g} frames/s" if self.rate else ""
+        return f"{image.shape[1]}×{image.shape[0]} {self.format}{rate}"
+
+    def __iter__(self) -> Iterator[Shot]:
+        yield self._first.pop()
+        yield from self.shots
+
+    def close(self) -> None:
+        self.shots.close()
+
+
+class Clock:
+    """Turns timestamps that may be missing, repeat or run backwards into times that only rise."""
+
+    _REORDER = 4.5  # a step back of more frames than this is a new timeline
+    _TICK = 0.001  # the least step, and the precision of a recording
+
+    def __init__(self, rate: float | None) -> None:
+        self.period = 1 / (rate or DEFAULT_RATE)
+        self._last: float | None = None
+        self._stamp = 0.0
+        self._offset = 0.0
+        self._resume: float | None = None
+
+    def resume(self, at: float | None = None) -> None:
+        """Begin a new timeline, `at` a given time or one frame after the last."""
+        self._resume = self._next() if at is None else at
+
+    def time(self, stamp: float | None) -> float:
+        if stamp is None:
+            stamp = self._next() - self._offset
+        elif self._resume is None and self._breaks_timeline(stamp):
+            self.resume()
+        if self._resume is not None:
+            self._offset, self._resume = self._resume - stamp, None
+        time = stamp + self._offset
+        if self._last is not None:
+            time = max(time, self._last + self._TICK)
+        self._stamp, self._last = stamp, time
+        return time
+
+    def _breaks_timeline(self, stamp: float) -> bool:
+        back = self._stamp - stamp
+        return self._last is not None and (back == 0 or back > self._REORDER * self.period)
+
+    def _next(self) -> float:
+        return 0.0 if self._last is None else self._last + self.period

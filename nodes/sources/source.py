@@ -1,0 +1,114 @@
+"""What every source has in common, and the replay, which delivers every frame."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Generator
+from contextlib import closing
+from typing import Self
+
+from foveate.kernels.arrays import Array
+from foveate.nodes.sources.feed import Clock, Feed
+from foveate.nodes.sources.recording import Recorder
+from foveate.stream.messages import Frame
+
+_READ_AHEAD = 2  # frames
+_CLOSE_TIMEOUT = 1.0  # seconds; a thread that is stuck in a driver is left behind
+
+
+class Source(ABC):
+    """Frames from a thread of their own, so that a silent input never blocks the reader."""
+
+    live = False
+    total: int | None = None
+    mode = ""
+    trouble: str | None = None
+    recorder: Recorder | None = None
+
+    def __init__(self) -> None:
+        self._frames: deque[Frame] = deque()
+        self._ending: BaseException | None = None
+        self._changed = threading.Condition()
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="source", daemon=True)
+        self._thread.start()
+
+    def read(self, timeout: float | None = None) -> Frame | None:
+        """The next frame, or None if there is none in time. Raises EOFError at the end."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._frames or self._ending, timeout)
+            if not self._frames:
+                if self._ending:
+                    raise self._ending
+                return None
+            frame = self._take()
+            self._changed.notify_all()
+        if self.recorder:
+            self.recorder.write(frame)
+        return frame
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed.set()
+            self._changed.notify_all()
+        if self.recorder:
+            self.recorder.close()
+        self._thread.join(_CLOSE_TIMEOUT)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _take(self) -> Frame:
+        return self._frames.popleft()
+
+    @abstractmethod
+    def _produce(self) -> None:
+        """Append to `_frames` until the end, or until closed."""
+
+    def _run(self) -> None:
+        ending: BaseException = EOFError()
+        try:
+            self._produce()
+        except BaseException as error:  # raised again by `read`, after the frames before it
+            ending = error
+        with self._changed:
+            self._ending = ending
+            self._changed.notify_all()
+
+
+class Replay(Source):
+    def __init__(self, feed: Feed, again: Callable[[], Feed] | None) -> None:
+        self.mode = feed.mode
+        self.total = None if again else feed.total
+        self._feed, self._again = feed, again
+        super().__init__()
+
+    def _produce(self) -> None:
+        with closing(play(self._feed, self._again)) as shots:
+            for number, (time, image) in enumerate(shots):
+                with self._changed:
+                    self._frames.append(Frame(number, round(time, 6), image))
+                    self._changed.notify_all()
+                    self._changed.wait_for(
+                        lambda: len(self._frames) < _READ_AHEAD or self._closed.is_set()
+                    )
+                if self._closed.is_set():
+                    return
+
+
+def play(
+    feed: Feed, again: Callable[[], Feed] | None
+) -> Generator[tuple[float, Array], None, None]:
+    """A feed's pictures at rising times; for ever, given a way to open it `again`."""
+    clock = Clock(feed.rate)
+    while True:
+        with closing(feed):
+            for stamp, image in feed:
+                yield clock.time(stamp), image
+        if again is None:
+            return
+        feed = again()
+        clock.resume()
