@@ -13,7 +13,6 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.jit import inline, kernel
 
 HEADINGS = 48
-_UNREACHED = np.float32(-1e9)
 _f = np.float32
 
 

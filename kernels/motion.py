@@ -1,0 +1,133 @@
+"""What moved between two frames: dense flow, the camera's share of it, change and cuts."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.geometry import as_points, fit_pose, project, similarity
+from foveate.kernels.jit import kernel
+
+CELL = 4  # thumbnail pixels to a cell of the flow, motion and flicker maps
+_THUMBNAIL_PIXELS = 160 * 120
+_NOISE = 1.5  # grey levels of detail that count as none
+_CUT = 0.4  # correlation of two frames' detail, after following the flow, below which it is a cut
+
+
+@dataclass(frozen=True, slots=True)
+class Movement:
+    flow: Array  # (rows, columns, 2): where each cell of the last frame went, in picture pixels
+    camera: Array  # the pose from the last frame to this one that most of the picture follows
+    cut: bool
+    texture: Array  # the rest are maps from 0 to 1
+    flicker: Array  # change that neither the camera nor the light explains
+    motion: Array  # flow against the camera's
+
+
+def cell_centres(shape: tuple[int, ...], size: tuple[int, int]) -> Array:
+    """The picture's pixel at the centre of each cell of a map, row by row."""
+    rows, columns = np.indices(shape[:2]).reshape(2, -1) + 0.5
+    return as_points(np.column_stack([columns / shape[1], rows / shape[0]]) * size - 0.5)
+
+
+def in_cells(pose: Array, shape: tuple[int, ...], size: tuple[int, int]) -> Array:
+    """A pose between two pictures, as one between maps that are stretched over them."""
+    x, y = size[0] / shape[1], size[1] / shape[0]
+    to_picture = np.array([[x, 0, x / 2 - 0.5], [0, y, y / 2 - 0.5], [0, 0, 1]])
+    return np.array(np.linalg.solve(to_picture, pose @ to_picture))
+
+
+def carry(flow: Array, size: tuple[int, int], points: Array) -> Array:
+    """Where the flow takes (N, 2) points of the last frame."""
+    moved = as_points(points)
+    _carry(flow, flow.shape[1] / size[0], flow.shape[0] / size[1], moved)
+    return moved
+
+
+@kernel
+def _carry(flow: Array, zoom_x: float, zoom_y: float, points: Array) -> None:
+    for n in range(len(points)):
+        x = min(max((points[n, 0] + 0.5) * zoom_x - 0.5, 0), flow.shape[1] - 1.001)
+        y = min(max((points[n, 1] + 0.5) * zoom_y - 0.5, 0), flow.shape[0] - 1.001)
+        i, j = int(x), int(y)
+        for axis in range(2):
+            upper = flow[j, i, axis] * (i + 1 - x) + flow[j, i + 1, axis] * (x - i)
+            lower = flow[j + 1, i, axis] * (i + 1 - x) + flow[j + 1, i + 1, axis] * (x - i)
+            points[n, axis] += upper * (j + 1 - y) + lower * (y - j)
+
+
+class MotionDetector:
+    """Compares each picture of one size with the one before."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.size = size
+        zoom = (_THUMBNAIL_PIXELS / (size[0] * size[1])) ** 0.5
+        columns, rows = (min(max(round(side * zoom / CELL), 8), 120) for side in size)
+        self.shape = (rows, columns)
+        self._centres = cell_centres(self.shape, size)
+        self._pixels = np.indices((rows * CELL, columns * CELL), np.float32)[::-1].transpose(1, 2, 0)
+        self._pixels = self._pixels.copy()
+        self._last: tuple[Array, Array, Array] | None = None
+        self._search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self._search.setFinestScale(0)
+        self._search.setGradientDescentIterations(8)
+
+    def step(self, picture: Array) -> Movement:
+        grey = self._thumbnail(picture)
+        smooth = cv2.GaussianBlur(grey.astype(np.float32), (3, 3), 0)
+        detail = smooth - cv2.blur(smooth, (5, 5))
+        energy = self._pool(np.abs(detail))
+        last, self._last = self._last, (grey, detail, energy)
+        texture = np.clip(energy / _NOISE - 0.5, 0, 4) / 4
+        if last is not None:
+            dense = self._search.calc(last[0], grey, None)  # type: ignore[call-overload]
+            if not self._is_cut(last[1], detail, dense):
+                flow = self._pool(dense) * (np.array(self.size, np.float32) / grey.shape[::-1])
+                flow = flow.astype(np.float32)
+                camera = self._camera(flow, last[2])
+                flicker = self._flicker(last[1], detail, energy, camera)
+                return Movement(flow, camera, False, texture, flicker, self._own(flow, camera) * texture)
+        still = np.zeros((*self.shape, 2), np.float32)
+        return Movement(still, np.eye(3), True, texture, 0 * texture, 0 * texture)
+
+    def _thumbnail(self, picture: Array) -> Array:
+        rows, columns = self._pixels.shape[:2]
+        grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+        return shrink(grey, (columns, rows))
+
+    def _pool(self, image: Array) -> Array:
+        return cv2.resize(image, self.shape[::-1], interpolation=cv2.INTER_AREA)
+
+    def _is_cut(self, before: Array, detail: Array, flow: Array) -> bool:
+        after = cv2.remap(detail, self._pixels + flow, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+        floor = _NOISE**2 / 4 * detail.size
+        a, b = (np.clip(image, -4 * _NOISE, 4 * _NOISE).ravel() for image in (before, after))
+        return bool(a @ b + floor < _CUT * ((a @ a + floor) * (b @ b + floor)) ** 0.5)
+
+    def _camera(self, flow: Array, energy: Array) -> Array:
+        """Fitted on a sparse grid, so that a richly textured object does not outvote the room."""
+        usable = np.zeros(self.shape, bool)
+        usable[1::3, 1::3] = energy[1::3, 1::3] > _NOISE / 2
+        start = self._centres[usable.ravel()]
+        pose, _ = fit_pose(start, start + flow[usable], self.size[0] / 1000, perspective=False)
+        return similarity(1.0) if pose is None else pose
+
+    def _own(self, flow: Array, camera: Array) -> Array:
+        own = flow.reshape(-1, 2) + self._centres - project(camera, self._centres)
+        speed = np.hypot(*own.T).reshape(self.shape) * (640 / self.size[0])
+        return np.array(np.clip(speed / 2 - 0.3, 0, 1), np.float32)
+
+    def _flicker(self, before: Array, detail: Array, energy: Array, camera: Array) -> Array:
+        pose = in_cells(camera, detail.shape, self.size)[:2]
+        expected = cv2.warpAffine(before, pose, detail.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+        gain = (cv2.norm(detail, cv2.NORM_L1) + 1) / (cv2.norm(expected, cv2.NORM_L1) + 1)
+        change = self._pool(np.abs(detail - gain * expected))
+        return np.array(np.clip(change / (_NOISE + 0.35 * energy) - 1, 0, 1), np.float32)
+
+
+def shrink(image: Array, size: tuple[int, int]) -> Array:
+    """Resize without aliasing. Halving first is several times quicker than averaging any ratio."""
+    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
+        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
+    return image if image.shape[1::-1] == size else cv2.resize(image, size)
