@@ -27,7 +27,7 @@ class Request(Struct):
     """A place that recognition wants to see again."""
 
     purpose: Purpose
-    outline: Array
+    outline: Array  # (K, 2); a single point, for the purpose "outline"
     track: int = 0
 
 
@@ -37,7 +37,7 @@ class Feedback(Struct):
     frame: int = -1
     followed: list[Array] = []
     requests: list[Request] = []
-    target: Array | None = None  # the pre-attentive vectors of the object to find
+    target: Array | None = None  # what the object to find looks like
 
 
 class Frame(Struct):
@@ -50,16 +50,53 @@ class Frame(Struct):
     controls: Controls = field(default_factory=Controls)
 
 
-class Attended(Struct):
-    """A frame with its fixations."""
+class Scene(Struct):
+    """A frame at the working size, and how it moved. Later messages are in its pixels."""
 
-    frame: Frame
+    picture: Array
+    size: tuple[int, int]  # of the frame itself
+    previous: int  # the frame that `flow` and `camera` start from; -1 after a cut
+    flow: Array  # (rows, columns, 2), stretched over the picture
+    camera: Array  # (3, 3), the pose that most of the picture followed
+    saliency: Array | None = None  # for an inspection
+
+
+class Look(Struct):
+    """A fixation: one that saliency chose, or one that recognition asked for."""
+
+    purpose: Purpose
+    x: float
+    y: float
+    radius: float
+    features: Array  # the pre-attentive vector
+    track: int = 0
+    fresh: bool = True  # the place has changed lately, or was seldom seen, so it may teach
+    winning_map: Array | None = None
+    outline: Array | None = None
+
+
+class Attended(Struct):
+    frame: Frame  # its image is empty where the scene's picture is the frame itself
+    scene: Scene
+    looks: list[Look]
+
+
+class Region(Struct):
+    """The shape around a fixation, with its keypoints."""
+
+    look: Look
+    outline: Array
+    table: Array
+    descriptors: Array
+    closure: float = 0.0  # these three are for the purpose "outline" only
+    merit: float = 0.0
+    moving: bool = False
 
 
 class Described(Struct):
-    """A frame with its regions and their keypoints."""
-
-    frame: Frame
+    frame: Frame  # its image is empty unless the result needs it
+    scene: Scene
+    regions: list[Region]
 
 
 class Evidence(Struct):

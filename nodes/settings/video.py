@@ -1,5 +1,9 @@
 """Settings for following and learning."""
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from foveate.nodes.settings.section import Section
 
 # Frames in flight. A frame is attended with what recognition knew this many frames before.
@@ -7,4 +11,19 @@ FEEDBACK_LAG = 3
 
 
 class VideoSettings(Section, frozen=True):
-    pass
+    # Larger frames are shrunk to this many pixels, though SIFT reads up to twice as finely.
+    # More finds smaller objects, and is slower.
+    working_pixels: Annotated[int, Meta(ge=10_000)] = 960 * 540
+    # The most fixations in one frame; three times as many after a cut. More notices sooner.
+    fixations: Annotated[int, Meta(ge=1, le=50)] = 2
+    # Frames for which a hidden object keeps its track.
+    patience: Annotated[int, Meta(ge=0)] = 30
+    # Outlines of a candidate that must agree before it is stored. Fewer learns sooner, and worse.
+    confirmations: Annotated[int, Meta(ge=2)] = 3
+    # The fewest keypoints of an object worth learning. Fewer learns plainer things, which are
+    # recognized less surely.
+    least_keypoints: Annotated[int, Meta(ge=10)] = 40
+    # How clear the contour of an object at rest must be, from 0 to 1. Lower learns more of a room.
+    least_closure: Annotated[float, Meta(ge=0, le=1)] = 0.55
+    # The most views that an object gains by itself.
+    most_views: Annotated[int, Meta(ge=1)] = 32

@@ -1,0 +1,114 @@
+"""The saliency stage: what moved, and where to look in this frame."""
+
+from collections import deque
+from functools import cache
+from itertools import islice
+
+import numpy as np
+from msgspec.structs import replace
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.attention import models
+from foveate.kernels.attention.salience import Salience
+from foveate.kernels.motion import MotionDetector, Movement, carry
+from foveate.nodes.settings import StageSettings
+from foveate.nodes.settings.video import FEEDBACK_LAG
+from foveate.nodes.video.inhibition import REACH, Inhibition
+from foveate.nodes.video.scenes import (
+    NO_IMAGE,
+    ignored_outlines,
+    picture_side,
+    picture_size,
+    working_picture,
+)
+from foveate.stream.messages import Attended, Feedback, Frame, Look, Request, Scene
+
+_AFTER_CUT = 3  # times the usual fixations
+_NO_FEATURES = np.zeros(42, np.float32)
+
+
+class SaliencyStage:
+    def __init__(self, settings: StageSettings) -> None:
+        self._settings = settings
+        self._size = (0, 0)
+        self._flows: deque[tuple[int, Array]] = deque(maxlen=FEEDBACK_LAG + 1)  # since the last cut
+
+    def warm_up(self) -> None:
+        models.warm_up(self._settings.attention.model)
+        noise = np.random.default_rng(0).integers(0, 256, (120, 160, 3), np.uint8)
+        detector = MotionDetector((160, 120))
+        for _ in range(2):
+            carry(detector.step(noise).flow, detector.size, np.zeros((1, 2)))
+
+    def step(self, frame: Frame) -> Attended:
+        scene, movement = self._observe(frame)
+        feedback = self._bring_forward(frame.feedback, picture_size(scene))
+        allow = self._inhibition.advance(movement, feedback.followed)
+
+        @cache
+        def salience() -> Salience:  # most frames of a swept scene need none
+            attention = self._settings.attention
+            return models.look(
+                scene.picture, attention.model, mask_scale=attention.mask_scale, target=feedback.target
+            )
+
+        radius = REACH * picture_side(scene)
+        looks = []
+        for request in feedback.requests:
+            x, y = request.outline.mean(axis=0).tolist()
+            # Only what may be stored needs its vector.
+            features = salience().features_at(x, y) if request.purpose == "outline" else _NO_FEATURES
+            looks.append(Look(request.purpose, x, y, radius, features, request.track, outline=request.outline))
+        if allow.any():
+            looks += self._explore(salience(), movement, allow, radius)
+        if frame.controls.inspect:
+            scene.saliency = (255 * salience().map).astype(np.uint8)
+        image = NO_IMAGE if scene.picture is frame.image else frame.image
+        return Attended(replace(frame, image=image, feedback=Feedback()), scene, looks)
+
+    def _observe(self, frame: Frame) -> tuple[Scene, Movement]:
+        picture = working_picture(frame.image, self._settings.video.working_pixels)
+        size = (frame.image.shape[1], frame.image.shape[0])
+        resized, self._size = size != self._size, size
+        if resized:
+            self._detector = MotionDetector((picture.shape[1], picture.shape[0]))
+        movement = self._detector.step(picture)
+        if movement.cut:
+            self._flows.clear()
+        previous = self._flows[-1][0] if self._flows else -1
+        self._flows.append((frame.number, movement.flow))
+        scene = Scene(picture, size, previous, movement.flow, movement.camera)
+        if resized:
+            ignored = ignored_outlines(scene, self._settings.camera)
+            self._inhibition = Inhibition(self._detector.shape, self._detector.size, ignored)
+        return scene, movement
+
+    def _bring_forward(self, feedback: Feedback, size: tuple[int, int]) -> Feedback:
+        """Move the places in the feedback to where they are now; a cut since then voids them."""
+        if feedback.frame < self._flows[0][0]:
+            return Feedback(target=feedback.target)
+        flows = [flow for number, flow in self._flows if number > feedback.frame]
+
+        def move(outline: Array) -> Array:
+            start = end = outline.mean(axis=0, keepdims=True)
+            for flow in flows:
+                end = carry(flow, size, end)
+            return np.array(outline + end - start, np.float32)
+
+        requests = [Request(r.purpose, move(r.outline), r.track) for r in feedback.requests]
+        return replace(feedback, followed=[move(o) for o in feedback.followed], requests=requests)
+
+    def _explore(self, salience: Salience, movement: Movement, allow: Array, radius: float) -> list[Look]:
+        most = self._settings.video.fixations * (_AFTER_CUT if len(self._flows) <= 2 else 1)
+        boost = movement.texture + movement.flicker + movement.motion
+        looks: list[Look] = []
+        for fixation in islice(salience.scan(boost=boost, allow=allow.copy()), 4 * most):
+            x, y = fixation.x, fixation.y
+            if self._inhibition.is_due(x, y, allow):
+                fresh = self._inhibition.examine(x, y, allow)
+                looks.append(
+                    Look("explore", x, y, radius, fixation.features, 0, fresh, fixation.winning_map)
+                )
+            if len(looks) == most or not allow.any():
+                break
+        return looks

@@ -1,0 +1,93 @@
+"""Keeps one view aligned with the moving picture."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from foveate.kernels.alignment import HIDDEN, HOLDS, LARGEST_SIDE, Pyramid, align, make_template
+from foveate.kernels.arrays import Array
+from foveate.kernels.geometry import area, inside, plausible, project, similarity, zoom_at
+from foveate.kernels.motion import carry
+from foveate.nodes.video.scenes import picture_size
+from foveate.nodes.views import View
+from foveate.stream.messages import Scene
+
+_LEAST_ANCHORS = 6
+_LEAST_SUPPORT = 0.2
+_GOOD = 0.8  # share of the last frame's anchors at which no other start is tried
+_SIDE_RANGE = 1.35  # times that the object may outgrow its template, or shrink below it
+
+
+class Follower:
+    def __init__(self, view: View, pose: Array, pyramid: Pyramid) -> None:
+        self.view = view
+        self._view_side = area(view.outline) ** 0.5
+        self._side = 0.0
+        self._velocity = np.eye(3)
+        self.pose = pose
+        self.holding = 0  # anchors that fit
+        self.support = 0.0  # their share of those inside the picture
+        self._fit_template()
+        self._settle(pyramid, iter([pose]))
+
+    @property
+    def held(self) -> bool:
+        """Whether the view was really found in this frame."""
+        return self.holding >= _LEAST_ANCHORS and self.support >= _LEAST_SUPPORT
+
+    @property
+    def zoom(self) -> float:
+        return zoom_at(self.pose, *self.view.outline.mean(axis=0))
+
+    def follow(self, scene: Scene, pyramid: Pyramid) -> None:
+        before, was_held = self.pose, self.held
+        self._fit_template()
+        self._settle(pyramid, self._starts(scene), fallback=scene.camera @ before)
+        moving_on = self.held and was_held
+        self._velocity = self.pose @ np.linalg.inv(before) if moving_on else scene.camera
+
+    def held_points(self) -> Array:
+        return project(self.pose, self._template.anchors[self._states == HOLDS])
+
+    def explains(self, points: Array) -> Array:
+        """Which points lie on a part of the object that is really in view."""
+        covered = inside(self.outline, points)
+        if covered.any() and len(self._states):
+            anchors = project(self.pose, self._template.anchors)
+            gaps = (anchors**2).sum(axis=1) - 2 * points[covered] @ anchors.T
+            covered[covered] = self._states[gaps.argmin(axis=1)] == HOLDS
+        return covered
+
+    def _fit_template(self) -> None:
+        side = min(self._view_side * min(self.zoom, 1), LARGEST_SIDE)
+        if not side / _SIDE_RANGE < self._side < side * _SIDE_RANGE:
+            self._side = side
+            self._template = make_template(self.view.image, self.view.outline, side)
+
+    def _starts(self, scene: Scene) -> Iterator[Array]:
+        """Poses to search from: moving on as before, moving with the flow, and coming to rest."""
+        if self.held:
+            yield self._velocity @ self.pose
+        points = project(self.pose, self._template.anchors)
+        if len(points):
+            shift = np.median(carry(scene.flow, picture_size(scene), points) - points, axis=0)
+            yield similarity(1.0, *shift) @ self.pose
+        yield scene.camera @ self.pose
+
+    def _settle(self, pyramid: Pyramid, starts: Iterator[Array], fallback: Array | None = None) -> None:
+        enough = max(_GOOD * self.holding, _LEAST_ANCHORS)
+        most, best, states = -1, self.pose, np.zeros(0, np.uint8)
+        for start in starts:
+            pose, found = align(self._template, pyramid, start)
+            holding = int(np.count_nonzero(found == HOLDS)) * plausible(pose, self.view.outline)
+            if holding > most:
+                most, best, states = holding, pose, found
+            if most >= enough:
+                break
+        self.holding, self._states = most, states
+        self.support = most / max(int(np.count_nonzero(states != HIDDEN)), 1)
+        if self.held:
+            self.pose = best
+        elif fallback is not None:
+            self.pose = fallback
+        self.outline = project(self.pose, self.view.outline)

@@ -1,0 +1,69 @@
+"""Inhibition of return across frames: which places are due for a look."""
+
+import cv2
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.motion import Movement, in_cells
+
+REACH = 0.15  # the radius that a fixation examines, as a share of the root of the picture's area
+_RESTS = (3, 12, 24, 48, 90)  # frames that a place rests after so many looks without a change
+_FRESH_LOOKS = 3.5  # after this many, an unchanged place has nothing more to teach
+_CHANGE = 0.25  # of the flicker and motion maps
+_WORTH = 0.035  # the least mean unexamined texture around a fixation
+
+
+class Inhibition:
+    """Maps of the time since each place was examined, and how often. They move with the camera."""
+
+    def __init__(self, shape: tuple[int, int], size: tuple[int, int], ignored: list[Array]) -> None:
+        self._size = size
+        self._zoom = np.array(shape[::-1]) / size
+        self._reach = max(round(REACH * (shape[0] * shape[1]) ** 0.5), 1)
+        self._state = np.zeros((*shape, 2), np.float32)
+        self._watched = 1 - self._mask(ignored)
+
+    def advance(self, movement: Movement, followed: list[Array]) -> Array:
+        """Move on one frame. Returns how much each place deserves a look, 0 for most."""
+        unseen = (float(_RESTS[-1]), 0.0)
+        shape = self._state.shape[:2]
+        if movement.cut:
+            self._state[:] = unseen
+        elif abs(movement.camera - np.eye(3))[:2].dot((*self._size, 1)).max() > 0.3:
+            pose = in_cells(movement.camera, shape, self._size)[:2]
+            self._state = cv2.warpAffine(self._state, pose, shape[::-1], borderValue=unseen)
+        rested, looks = self._state[..., 0], self._state[..., 1]
+        rested += 1
+        changed = cv2.blur(np.maximum(movement.flicker, movement.motion), (3, 3))
+        looks[changed > _CHANGE] = 0
+        square = np.ones((3, 3), np.uint8)
+        self._state[cv2.dilate(self._mask(followed), square) > 0] = 0
+        due = (rested >= np.interp(looks, range(len(_RESTS)), _RESTS)) * self._watched
+        # Weighing by the neighbourhood puts a fixation amid what is due, not at its rim.
+        around = cv2.blur(due * movement.texture, (self._reach | 1, self._reach | 1))
+        return np.array(np.sqrt(around.clip(0)) * due * (around > _WORTH), np.float32)
+
+    def examine(self, x: float, y: float, allow: Array) -> bool:
+        """Note a fixation, here and in `allow`. Returns whether the place may still teach."""
+        column, row = self._cell(x, y)
+        fresh = bool(self._state[row, column, 1] < _FRESH_LOOKS)
+        seen = cv2.circle(np.zeros_like(self._watched), (column, row), self._reach - 1, (1,), -1) > 0
+        self._state[seen, 0] = 0
+        self._state[seen & (allow > 0), 1] += 1
+        allow[seen] = 0
+        return fresh
+
+    def is_due(self, x: float, y: float, allow: Array) -> bool:
+        column, row = self._cell(x, y)
+        return bool(allow[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].any())
+
+    def _cell(self, x: float, y: float) -> tuple[int, int]:
+        rows, columns = self._watched.shape
+        column, row = ((x + 0.5, y + 0.5) * self._zoom).astype(int).tolist()
+        return min(max(column, 0), columns - 1), min(max(row, 0), rows - 1)
+
+    def _mask(self, polygons: list[Array]) -> Array:
+        mask = np.zeros(self._state.shape[:2], np.uint8)
+        for polygon in polygons:
+            cv2.fillPoly(mask, [(polygon * self._zoom).astype(np.int32)], (1,))
+        return mask
