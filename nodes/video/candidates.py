@@ -1,0 +1,127 @@
+"""Candidates: unknown things that are outlined again and again until the outlines agree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foveate.kernels.alignment import Pyramid
+from foveate.kernels.arrays import Array
+from foveate.kernels.geometry import inside
+from foveate.kernels.keypoints import Keypoints
+from foveate.kernels.motion import carry
+from foveate.nodes.settings.video import FEEDBACK_LAG
+from foveate.nodes.video.follower import Follower
+from foveate.nodes.video.scenes import picture_side, picture_size
+from foveate.nodes.video.tracks import Track, iou, shared_share
+from foveate.nodes.views import cut_view
+from foveate.stream.messages import Region, Request, Scene
+
+_RIGID = 0.55  # support below which a candidate is not one solid thing
+_AGREE = 0.75  # intersection over union of two outlines of one thing
+_MOST_TRIES = 10  # outlines asked for one candidate
+_MOST_CANDIDATES = 6
+_SEED_LIFE = 24  # frames for which a seed waits, and for which its place is not tried again
+_SEED_REACH = 0.05  # of the picture's side
+_BORDER = 0.012  # likewise; an outline this near the border may be cut by it
+
+
+@dataclass(eq=False, slots=True)
+class Candidate:
+    follower: Follower
+    merit: float
+    clipped: bool
+    parent: Track | None  # it would be a new view of this track's object
+    votes: int = 1
+    tries: int = 0
+    wait: int = 1
+
+
+@dataclass(eq=False, slots=True)
+class _Seed:
+    point: Array  # (1, 2)
+    weight: float  # 0 once it has been tried
+    life: int = _SEED_LIFE
+
+
+class Candidates:
+    def __init__(self) -> None:
+        self._candidates: list[Candidate] = []
+        self._seeds: list[_Seed] = []
+
+    def clear(self) -> None:
+        self._candidates, self._seeds = [], []
+
+    def follow(self, scene: Scene, pyramid: Pyramid) -> None:
+        for candidate in self._candidates:
+            candidate.follower.follow(scene, pyramid)
+            candidate.wait -= 1
+        self._candidates = [
+            c
+            for c in self._candidates
+            if c.follower.held and c.follower.support >= _RIGID and (c.tries < _MOST_TRIES or c.wait > 0)
+        ]
+        for seed in self._seeds:
+            seed.point, seed.life = carry(scene.flow, picture_size(scene), seed.point), seed.life - 1
+        self._seeds = [seed for seed in self._seeds if seed.life > 0]
+
+    def outlines(self) -> list[Array]:
+        return [candidate.follower.outline for candidate in self._candidates]
+
+    def sow(self, points: Array, scene: Scene, least: int) -> None:
+        """Plan to outline whatever lies under the densest of some unexplained keypoints."""
+        reach = _SEED_REACH * picture_side(scene)
+        for outline in self.outlines():
+            points = points[~inside(outline, points)]
+        if len(points) < least:
+            return
+        sample = points[::3]
+        squared = (sample**2).sum(axis=1)[:, None] + (points**2).sum(axis=1) - 2 * sample @ points.T
+        near = squared < (1.5 * reach) ** 2
+        densest = near[near.sum(axis=1).argmax()]
+        point = points[densest].mean(axis=0, keepdims=True)
+        if densest.sum() >= least and all(np.linalg.norm(s.point - point) > reach for s in self._seeds):
+            self._seeds.append(_Seed(point, float(densest.sum())))
+
+    def request(self, taken: list[Array]) -> Request | None:
+        """The next point to outline: a candidate's, or else the best seed outside `taken`."""
+        if waiting := [c for c in self._candidates if c.wait <= 0]:
+            candidate = max(waiting, key=lambda c: c.merit)
+            candidate.tries, candidate.wait = candidate.tries + 1, FEEDBACK_LAG + 2
+            # Another point each time, so that agreement says more than that nothing has changed.
+            corners = candidate.follower.outline
+            point = 0.7 * corners.mean(axis=0) + 0.3 * corners[3 * candidate.tries % len(corners)]
+            return Request("outline", point[None], candidate.parent.number if candidate.parent else 0)
+        for seed in sorted(self._seeds, key=lambda seed: -seed.weight):
+            free = not any(inside(outline, seed.point)[0] for outline in taken + self.outlines())
+            if seed.weight and free:
+                seed.weight, seed.life = 0, _SEED_LIFE
+                return Request("outline", seed.point)
+        return None
+
+    def vote(self, region: Region, scene: Scene, pyramid: Pyramid, parent: Track | None) -> Candidate | None:
+        """Count an outline for the candidate that it agrees with, or let it replace worse ones."""
+        margin = _BORDER * picture_side(scene)
+        clipped = bool(((region.outline < margin) | (region.outline > np.subtract(picture_size(scene), margin + 1))).any())
+        merit = region.merit / (2 if clipped else 1)
+        rivals = [c for c in self._candidates if shared_share(c.follower.outline, region.outline) > 0.5]
+        same = [c for c in rivals if c.parent is parent and iou(c.follower.outline, region.outline) > _AGREE]
+        if not same and any(c.merit >= merit for c in rivals):
+            return None
+        keypoints = Keypoints(region.table, region.descriptors)
+        view, pose = cut_view(scene.picture, region.outline, keypoints, region.look.features)
+        if same:
+            candidate = same[0]
+            candidate.votes += 1
+            if merit > candidate.merit or parent:
+                candidate.follower = Follower(view, pose, pyramid)
+                candidate.merit, candidate.clipped = merit, clipped
+            return candidate
+        candidate = Candidate(Follower(view, pose, pyramid), merit, clipped, parent)
+        candidate.tries = max((c.tries for c in rivals), default=0)
+        kept = [c for c in self._candidates if c not in rivals] + [candidate]
+        self._candidates = sorted(kept, key=lambda c: -c.merit)[:_MOST_CANDIDATES]
+        return candidate
+
+    def drop(self, outline: Array) -> None:
+        """Forget the candidates in a place that has turned out to be known."""
+        self._candidates = [c for c in self._candidates if iou(c.follower.outline, outline) < 0.3]

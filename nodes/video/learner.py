@@ -1,0 +1,132 @@
+"""Decides what is stored: new objects, and new views of the objects in view."""
+
+import numpy as np
+
+from foveate.kernels.alignment import Pyramid
+from foveate.kernels.geometry import area, local_map, overlap
+from foveate.nodes.search.catalog import Catalog
+from foveate.nodes.settings.video import VideoSettings
+from foveate.nodes.video.candidates import Candidate, Candidates
+from foveate.nodes.video.scenes import picture_outline
+from foveate.nodes.video.tracks import Track, Tracker, iou
+from foveate.stream.messages import Region, Request, Scene
+from foveate.stream.results import Event, Outcome
+
+_LARGEST = 0.75  # share of the picture; more is a scene, not an object
+_MOVING_CLOSURE = 0.5  # times the usual, for what common motion has already set apart
+_POOR_FIT = 0.7  # support below which a view no longer shows the object as it is
+_TURNED = 1.12  # stretch of one axis against the other
+_ZOOMS = (0.6, 1.6)  # within which one view serves
+_GROWTH = (1.3, 3.5)  # times the area, for an outline to be the whole of a stored part
+_REVIEW_REST = 8  # frames between outlines of a track that fits poorly
+_EVIDENCE = 40  # keypoints shown for an object just learned
+
+
+class Learner:
+    def __init__(self, catalog: Catalog, tracker: Tracker, settings: VideoSettings, events: list[Event]) -> None:
+        self.candidates = Candidates()
+        self._catalog = catalog
+        self._tracker = tracker
+        self._settings = settings
+        self._events = events
+        self._reviews: dict[Track, tuple[int, int]] = {}  # age at the last outline, and the rest
+        self._asked = False
+
+    def consider(self, region: Region, scene: Scene, pyramid: Pyramid, *, stranger: bool) -> Outcome:
+        """Weigh an outlined region. `stranger` says that a full search found nothing like it."""
+        settings, size = self._settings, area(region.outline)
+        closure = settings.least_closure * (_MOVING_CLOSURE if region.moving else 1)
+        owners = self._owners(region)
+        fallback: Outcome = "recognized" if owners else "unknown" if stranger else "undecided"
+        if region.closure < closure or size > _LARGEST * area(picture_outline(scene)):
+            return fallback
+        parent = owners[0] if len(owners) == 1 and self._shows_more(region, owners[0]) else None
+        if not parent and (owners or not stranger):
+            self.candidates.drop(region.outline)
+            return fallback
+        if len(region.table) < settings.least_keypoints:
+            return "plain"
+        candidate = self.candidates.vote(region, scene, pyramid, parent)
+        if not candidate or not candidate.follower.held:
+            return fallback
+        # What the border cuts may yet come in whole. A view has its track's word besides.
+        needed = (settings.confirmations - bool(parent)) * (2 if candidate.clipped else 1)
+        if candidate.votes < needed:
+            return "candidate"
+        self.candidates.drop(candidate.follower.outline)
+        self._store(candidate)
+        return "learned"
+
+    def _owners(self, region: Region) -> list[Track]:
+        """The tracks that the region is part of, or that it takes in."""
+        owners = []
+        for track in self._tracker.tracks:
+            outline = track.follower.outline
+            if track.missed:
+                owns = iou(outline, region.outline) > 0.4
+            elif shared := overlap(outline, region.outline):
+                explained = np.count_nonzero(track.follower.explains(region.table[:, :2]))
+                owns = shared > 0.4 * area(outline) or explained > 0.25 * len(region.table)
+            else:
+                owns = False
+            if owns:
+                owners.append(track)
+        return owners
+
+    def _shows_more(self, region: Region, track: Track) -> bool:
+        """Whether the region is the track's object from a new side or distance, or more of it."""
+        follower = track.follower
+        if track.missed or len(self._catalog.views_of(track.object_id)) >= self._settings.most_views:
+            return False
+        own = area(follower.outline)
+        if (
+            _GROWTH[0] < area(region.outline) / own < _GROWTH[1]
+            and overlap(region.outline, follower.outline) > 0.85 * own
+            and not follower.view.taught
+            and region.moving
+        ):
+            return True
+        if iou(region.outline, follower.outline) < 0.55:
+            return False
+        # A poor fit alone may be something in front, which must not be stored as this object.
+        stretch = np.reshape(local_map(follower.pose, *follower.view.outline.mean(axis=0)), (2, 2))
+        longer, shorter = np.linalg.svd(stretch, compute_uv=False)
+        changed = region.moving or longer > _TURNED * shorter
+        return self._resized(track) or (follower.support < _POOR_FIT and bool(changed))
+
+    def _resized(self, track: Track) -> bool:
+        zoom = track.follower.zoom
+        return zoom > _ZOOMS[1] or (zoom < _ZOOMS[0] and not track.follower.view.taught)
+
+    def _store(self, candidate: Candidate) -> None:
+        follower = candidate.follower
+        view, evidence = follower.view, follower.view.keypoints.xy[:_EVIDENCE].copy()
+        if track := candidate.parent:
+            view_id = self._catalog.add_view(track.object_id, view)
+            self._tracker.change_view(track, view_id, follower, evidence)
+            self._reviews.pop(track, None)
+            return
+        object_id, view_id = self._catalog.add_object(view)
+        self._events.append(Event("learned", object_id))
+        self._tracker.start(object_id, view_id, follower, evidence, 0.9).first_visit = True
+
+    def requests(self) -> list[Request]:
+        """At most one outline every other frame: each costs as much as several fixations."""
+        request = None
+        if not self._asked:
+            taken = [track.follower.outline for track in self._tracker.held() if not track.fading]
+            request = self._review() or self.candidates.request(taken)
+        self._asked = request is not None
+        return [request] if request else []
+
+    def _review(self) -> Request | None:
+        """Outline a track that fits poorly, ever more rarely while nothing comes of it."""
+        self._reviews = {t: self._reviews.get(t, (t.age, _REVIEW_REST)) for t in self._tracker.tracks}
+        for track in self._tracker.held():
+            last, rest = self._reviews[track]
+            if track.follower.support >= _POOR_FIT and not self._resized(track):
+                self._reviews[track] = (last, _REVIEW_REST)
+            elif track.age - last >= rest:
+                self._reviews[track] = (track.age, rest + rest // 2)
+                return Request("outline", track.follower.held_points().mean(axis=0)[None], track.number)
+        return None

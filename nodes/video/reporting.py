@@ -1,0 +1,31 @@
+"""From tracks and regions in the working picture to results in the frame's pixels."""
+
+import cv2
+import numpy as np
+
+from foveate.kernels.geometry import as_points, project
+from foveate.kernels.keypoints import Keypoints
+from foveate.nodes.bearing import Bearings
+from foveate.nodes.video.scenes import frame_zoom, to_frame
+from foveate.nodes.video.tracks import Track
+from foveate.stream.messages import Evidence, Inspection, Look, Region, Scene
+from foveate.stream.results import Glance, Outcome, Sighting
+
+
+def glance(look: Look, outcome: Outcome, scene: Scene) -> Glance:
+    x, y = to_frame(scene, np.array([look.x, look.y])).tolist()
+    return Glance(round(x, 1), round(y, 1), round(look.radius * frame_zoom(scene), 1), outcome)
+
+
+def inspection(tracks: list[Track], regions: list[Region], scene: Scene) -> Inspection | None:
+    if scene.saliency is None:
+        return None
+    zoom, none = frame_zoom(scene), Keypoints.empty()
+    table = np.vstack([none.table, *(region.table for region in regions)])
+    evidence = [
+        Evidence(t.number, t.view_id, t.evidence, to_frame(scene, project(t.follower.pose, t.evidence)))
+        for t in tracks
+    ]
+    masks = [to_frame(scene, region.outline) for region in regions if len(region.outline) > 2]
+    table = Keypoints(table, none.descriptors).moved(zoom, zoom / 2 - 0.5, zoom / 2 - 0.5).table
+    return Inspection(scene.saliency, masks, table, evidence)
