@@ -154,9 +154,7 @@ def _find_patches(
 
 
 @inline
-def _sample(
-    grey: Array, x: _f, y: _f, a: _f, b: _f, c: _f, d: _f, seen: Array
-) -> None:
+def _sample(grey: Array, x: _f, y: _f, a: _f, b: _f, c: _f, d: _f, seen: Array) -> None:
     one = np.uintp(1)
     for j in range(_PATCH):
         for i in range(_PATCH):
@@ -239,7 +237,11 @@ def _homography(terms: Array, cx: float, cy: float, radius: float) -> Array:
     for axis in range(2):
         by_x = terms[2 + 2 * axis] / radius + (axis == 0)
         by_y = terms[3 + 2 * axis] / radius + (axis == 1)
-        pose[axis, 0], pose[axis, 1], pose[axis, 2] = by_x, by_y, terms[axis] - by_x * cx - by_y * cy
+        pose[axis, 0], pose[axis, 1], pose[axis, 2] = (
+            by_x,
+            by_y,
+            terms[axis] - by_x * cx - by_y * cy,
+        )
         for j in range(3):
             pose[axis, j] += (cy if axis else cx) * pose[2, j]
     return pose

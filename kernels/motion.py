@@ -66,7 +66,9 @@ class MotionDetector:
         columns, rows = (min(max(round(side * zoom / CELL), 8), 120) for side in size)
         self.shape = (rows, columns)
         self._centres = cell_centres(self.shape, size)
-        self._pixels = np.indices((rows * CELL, columns * CELL), np.float32)[::-1].transpose(1, 2, 0)
+        self._pixels = np.indices((rows * CELL, columns * CELL), np.float32)[::-1].transpose(
+            1, 2, 0
+        )
         self._pixels = self._pixels.copy()
         self._last: tuple[Array, Array, Array] | None = None
         self._search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
@@ -87,7 +89,9 @@ class MotionDetector:
                 flow = flow.astype(np.float32)
                 camera = self._camera(flow, last[2])
                 flicker = self._flicker(last[1], detail, energy, camera)
-                return Movement(flow, camera, False, texture, flicker, self._own(flow, camera) * texture)
+                return Movement(
+                    flow, camera, False, texture, flicker, self._own(flow, camera) * texture
+                )
         still = np.zeros((*self.shape, 2), np.float32)
         return Movement(still, np.eye(3), True, texture, 0 * texture, 0 * texture)
 

@@ -67,12 +67,17 @@ def find_outline(
 
 def _edges(colours: Array) -> tuple[Array, Array]:
     """The fields of `step_gains` from the structure tensor, and how busy each cell is."""
-    gx, gy = cv2.Scharr(colours, -1, 1, 0, scale=1 / 32), cv2.Scharr(colours, -1, 0, 1, scale=1 / 32)
+    gx, gy = (
+        cv2.Scharr(colours, -1, 1, 0, scale=1 / 32),
+        cv2.Scharr(colours, -1, 0, 1, scale=1 / 32),
+    )
     total = np.ones((1, 3), np.float32)
     xx, xy, yy = (cv2.transform(product, total) for product in (gx * gx, gx * gy, gy * gy))
     slope = np.sqrt(xx + yy) + 1e-3
     grid = (slope.shape[1] // 2, slope.shape[0] // 2)
-    cos, sin, slope = (cv2.resize(part, grid) for part in ((xx - yy) / slope, 2 * xy / slope, slope))
+    cos, sin, slope = (
+        cv2.resize(part, grid) for part in ((xx - yy) / slope, 2 * xy / slope, slope)
+    )
     fields = np.zeros((5, *slope.shape), np.float32)
     fields[0], fields[1] = cos / (slope + _HALF_CONTRAST), sin / (slope + _HALF_CONTRAST)
     # The picture's border hides the rest of what it cuts, so running along it costs little.
@@ -120,7 +125,9 @@ def _judge(path: Array, labels: Array, motion: Array | None, cell: Array) -> Out
     square = np.ones((3, 3), np.uint8)
     core = cv2.erode(mask, square)
     around = cv2.dilate(mask, square, iterations=5) - cv2.dilate(mask, square)
-    a, b = (cv2.calcHist([labels], [0], m, [_COLOUR_BINS], [0, _COLOUR_BINS]) for m in (core, around))
+    a, b = (
+        cv2.calcHist([labels], [0], m, [_COLOUR_BINS], [0, _COLOUR_BINS]) for m in (core, around)
+    )
     contrast = cv2.compareHist(a / (a.sum() + 1), b / (b.sum() + 1), cv2.HISTCMP_CHISQR_ALT) / 4
     lengths, support = path[:, 2], path[:, 3]
     closure = float(lengths @ support / lengths.sum())

@@ -96,8 +96,12 @@ def _keypoints(scene: Scene, image: Array, outline: Array, limit: int) -> Keypoi
     fine = (x1 - x0) * (y1 - y0) <= _FINEST_AREA
     zoom = 2 if fine and frame_zoom(scene) >= 1.5 else 1
     if zoom == 2:  # the frame has real detail to offer
-        (u0, v0), _, (u1, v1), _ = np.rint(rectangle(x0, y0, x1, y1) * frame_zoom(scene)).astype(int)
-        grey = shrink(cv2.cvtColor(image[v0:v1, u0:u1], cv2.COLOR_BGR2GRAY), (2 * (x1 - x0), 2 * (y1 - y0)))
+        (u0, v0), _, (u1, v1), _ = np.rint(rectangle(x0, y0, x1, y1) * frame_zoom(scene)).astype(
+            int
+        )
+        grey = shrink(
+            cv2.cvtColor(image[v0:v1, u0:u1], cv2.COLOR_BGR2GRAY), (2 * (x1 - x0), 2 * (y1 - y0))
+        )
     else:
         grey = cv2.cvtColor(scene.picture[y0:y1, x0:x1], cv2.COLOR_BGR2GRAY)
     mask = cv2.fillPoly(np.zeros_like(grey), [((outline - (x0, y0)) * zoom).astype(np.int32)], (1,))

@@ -49,7 +49,10 @@ class SaliencyStage:
         def salience() -> Salience:  # most frames of a swept scene need none
             attention = self._settings.attention
             return models.look(
-                scene.picture, attention.model, mask_scale=attention.mask_scale, target=feedback.target
+                scene.picture,
+                attention.model,
+                mask_scale=attention.mask_scale,
+                target=feedback.target,
             )
 
         radius = REACH * picture_side(scene)
@@ -57,8 +60,14 @@ class SaliencyStage:
         for request in feedback.requests:
             x, y = request.outline.mean(axis=0).tolist()
             # Only what may be stored needs its vector.
-            features = salience().features_at(x, y) if request.purpose == "outline" else _NO_FEATURES
-            looks.append(Look(request.purpose, x, y, radius, features, request.track, outline=request.outline))
+            features = (
+                salience().features_at(x, y) if request.purpose == "outline" else _NO_FEATURES
+            )
+            looks.append(
+                Look(
+                    request.purpose, x, y, radius, features, request.track, outline=request.outline
+                )
+            )
         if allow.any():
             looks += self._explore(salience(), movement, allow, radius)
         if frame.controls.inspect:
@@ -98,7 +107,9 @@ class SaliencyStage:
         requests = [Request(r.purpose, move(r.outline), r.track) for r in feedback.requests]
         return replace(feedback, followed=[move(o) for o in feedback.followed], requests=requests)
 
-    def _explore(self, salience: Salience, movement: Movement, allow: Array, radius: float) -> list[Look]:
+    def _explore(
+        self, salience: Salience, movement: Movement, allow: Array, radius: float
+    ) -> list[Look]:
         most = self._settings.video.fixations * (_AFTER_CUT if len(self._flows) <= 2 else 1)
         boost = movement.texture + movement.flicker + movement.motion
         looks: list[Look] = []

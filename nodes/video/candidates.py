@@ -58,10 +58,15 @@ class Candidates:
         self._candidates = [
             c
             for c in self._candidates
-            if c.follower.held and c.follower.support >= _RIGID and (c.tries < _MOST_TRIES or c.wait > 0)
+            if c.follower.held
+            and c.follower.support >= _RIGID
+            and (c.tries < _MOST_TRIES or c.wait > 0)
         ]
         for seed in self._seeds:
-            seed.point, seed.life = carry(scene.flow, picture_size(scene), seed.point), seed.life - 1
+            seed.point, seed.life = (
+                carry(scene.flow, picture_size(scene), seed.point),
+                seed.life - 1,
+            )
         self._seeds = [seed for seed in self._seeds if seed.life > 0]
 
     def outlines(self) -> list[Array]:
@@ -79,7 +84,9 @@ class Candidates:
         near = squared < (1.5 * reach) ** 2
         densest = near[near.sum(axis=1).argmax()]
         point = points[densest].mean(axis=0, keepdims=True)
-        if densest.sum() >= least and all(np.linalg.norm(s.point - point) > reach for s in self._seeds):
+        if densest.sum() >= least and all(
+            np.linalg.norm(s.point - point) > reach for s in self._seeds
+        ):
             self._seeds.append(_Seed(point, float(densest.sum())))
 
     def request(self, taken: list[Array]) -> Request | None:
@@ -90,7 +97,9 @@ class Candidates:
             # Another point each time, so that agreement says more than that nothing has changed.
             corners = candidate.follower.outline
             point = 0.7 * corners.mean(axis=0) + 0.3 * corners[3 * candidate.tries % len(corners)]
-            return Request("outline", point[None], candidate.parent.number if candidate.parent else 0)
+            return Request(
+                "outline", point[None], candidate.parent.number if candidate.parent else 0
+            )
         for seed in sorted(self._seeds, key=lambda seed: -seed.weight):
             free = not any(inside(outline, seed.point)[0] for outline in taken + self.outlines())
             if seed.weight and free:
@@ -98,13 +107,26 @@ class Candidates:
                 return Request("outline", seed.point)
         return None
 
-    def vote(self, region: Region, scene: Scene, pyramid: Pyramid, parent: Track | None) -> Candidate | None:
+    def vote(
+        self, region: Region, scene: Scene, pyramid: Pyramid, parent: Track | None
+    ) -> Candidate | None:
         """Count an outline for the candidate that it agrees with, or let it replace worse ones."""
         margin = _BORDER * picture_side(scene)
-        clipped = bool(((region.outline < margin) | (region.outline > np.subtract(picture_size(scene), margin + 1))).any())
+        clipped = bool(
+            (
+                (region.outline < margin)
+                | (region.outline > np.subtract(picture_size(scene), margin + 1))
+            ).any()
+        )
         merit = region.merit / (2 if clipped else 1)
-        rivals = [c for c in self._candidates if shared_share(c.follower.outline, region.outline) > 0.5]
-        same = [c for c in rivals if c.parent is parent and iou(c.follower.outline, region.outline) > _AGREE]
+        rivals = [
+            c for c in self._candidates if shared_share(c.follower.outline, region.outline) > 0.5
+        ]
+        same = [
+            c
+            for c in rivals
+            if c.parent is parent and iou(c.follower.outline, region.outline) > _AGREE
+        ]
         if not same and any(c.merit >= merit for c in rivals):
             return None
         keypoints = Keypoints(region.table, region.descriptors)

@@ -7,7 +7,7 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry import area
 from foveate.nodes.search.catalog import Catalog
-from foveate.nodes.search.finder import Match
+from foveate.nodes.search.findings import Match
 from foveate.nodes.search.verify import compare
 from foveate.nodes.video.follower import Follower
 from foveate.nodes.video.tracks import Track, Tracker, iou

@@ -6,7 +6,16 @@ import numpy as np
 
 from foveate.kernels.alignment import HIDDEN, HOLDS, LARGEST_SIDE, Pyramid, align, make_template
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import area, inside, plausible, project, similarity, zoom_at
+from foveate.kernels.geometry import (
+    area,
+    inside,
+    plausible,
+    project,
+    rectangle,
+    similarity,
+    zoom_at,
+)
+from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.motion import carry
 from foveate.nodes.video.scenes import picture_size
 from foveate.nodes.views import View
@@ -74,7 +83,9 @@ class Follower:
             yield similarity(1.0, *shift) @ self.pose
         yield scene.camera @ self.pose
 
-    def _settle(self, pyramid: Pyramid, starts: Iterator[Array], fallback: Array | None = None) -> None:
+    def _settle(
+        self, pyramid: Pyramid, starts: Iterator[Array], fallback: Array | None = None
+    ) -> None:
         enough = max(_GOOD * self.holding, _LEAST_ANCHORS)
         most, best, states = -1, self.pose, np.zeros(0, np.uint8)
         for start in starts:
@@ -91,3 +102,11 @@ class Follower:
         elif fallback is not None:
             self.pose = fallback
         self.outline = project(self.pose, self.view.outline)
+
+
+def warm_up_following() -> None:
+    """Load or compile the kernels that following needs."""
+    picture = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
+    view = View(picture, rectangle(8, 8, 56, 56), Keypoints.empty(), np.zeros(42, np.float32))
+    follower = Follower(view, np.eye(3), Pyramid(picture))
+    follower.explains(carry(np.zeros((8, 8, 2), np.float32), (64, 64), view.outline))

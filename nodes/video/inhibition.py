@@ -47,7 +47,9 @@ class Inhibition:
         """Note a fixation, here and in `allow`. Returns whether the place may still teach."""
         column, row = self._cell(x, y)
         fresh = bool(self._state[row, column, 1] < _FRESH_LOOKS)
-        seen = cv2.circle(np.zeros_like(self._watched), (column, row), self._reach - 1, (1,), -1) > 0
+        seen = (
+            cv2.circle(np.zeros_like(self._watched), (column, row), self._reach - 1, (1,), -1) > 0
+        )
         self._state[seen, 0] = 0
         self._state[seen & (allow > 0), 1] += 1
         allow[seen] = 0

@@ -23,7 +23,9 @@ _EVIDENCE = 40  # keypoints shown for an object just learned
 
 
 class Learner:
-    def __init__(self, catalog: Catalog, tracker: Tracker, settings: VideoSettings, events: list[Event]) -> None:
+    def __init__(
+        self, catalog: Catalog, tracker: Tracker, settings: VideoSettings, events: list[Event]
+    ) -> None:
         self.candidates = Candidates()
         self._catalog = catalog
         self._tracker = tracker
@@ -32,7 +34,9 @@ class Learner:
         self._reviews: dict[Track, tuple[int, int]] = {}  # age at the last outline, and the rest
         self._asked = False
 
-    def consider(self, region: Region, scene: Scene, pyramid: Pyramid, *, stranger: bool) -> Outcome:
+    def consider(
+        self, region: Region, scene: Scene, pyramid: Pyramid, *, stranger: bool
+    ) -> Outcome:
         """Weigh an outlined region. `stranger` says that a full search found nothing like it."""
         settings, size = self._settings, area(region.outline)
         closure = settings.least_closure * (_MOVING_CLOSURE if region.moving else 1)
@@ -76,7 +80,10 @@ class Learner:
     def _shows_more(self, region: Region, track: Track) -> bool:
         """Whether the region is the track's object from a new side or distance, or more of it."""
         follower = track.follower
-        if track.missed or len(self._catalog.views_of(track.object_id)) >= self._settings.most_views:
+        if (
+            track.missed
+            or len(self._catalog.views_of(track.object_id)) >= self._settings.most_views
+        ):
             return False
         own = area(follower.outline)
         if (
@@ -98,7 +105,13 @@ class Learner:
         zoom = track.follower.zoom
         return zoom > _ZOOMS[1] or (zoom < _ZOOMS[0] and not track.follower.view.taught)
 
+    def make_room(self) -> None:
+        """Raises `NoRoom` if the database is full of objects that must be kept."""
+        for object_id in self._catalog.make_room({t.object_id for t in self._tracker.tracks}):
+            self._tracker.take_up(Event("forgotten", object_id))
+
     def _store(self, candidate: Candidate) -> None:
+        self.make_room()
         follower = candidate.follower
         view, evidence = follower.view, follower.view.keypoints.xy[:_EVIDENCE].copy()
         if track := candidate.parent:
@@ -121,12 +134,16 @@ class Learner:
 
     def _review(self) -> Request | None:
         """Outline a track that fits poorly, ever more rarely while nothing comes of it."""
-        self._reviews = {t: self._reviews.get(t, (t.age, _REVIEW_REST)) for t in self._tracker.tracks}
+        self._reviews = {
+            t: self._reviews.get(t, (t.age, _REVIEW_REST)) for t in self._tracker.tracks
+        }
         for track in self._tracker.held():
             last, rest = self._reviews[track]
             if track.follower.support >= _POOR_FIT and not self._resized(track):
                 self._reviews[track] = (last, _REVIEW_REST)
             elif track.age - last >= rest:
                 self._reviews[track] = (track.age, rest + rest // 2)
-                return Request("outline", track.follower.held_points().mean(axis=0)[None], track.number)
+                return Request(
+                    "outline", track.follower.held_points().mean(axis=0)[None], track.number
+                )
         return None

@@ -1,15 +1,13 @@
 """From tracks and regions in the working picture to results in the frame's pixels."""
 
-import cv2
 import numpy as np
 
-from foveate.kernels.geometry import as_points, project
+from foveate.kernels.geometry import project
 from foveate.kernels.keypoints import Keypoints
-from foveate.nodes.bearing import Bearings
 from foveate.nodes.video.scenes import frame_zoom, to_frame
 from foveate.nodes.video.tracks import Track
 from foveate.stream.messages import Evidence, Inspection, Look, Region, Scene
-from foveate.stream.results import Glance, Outcome, Sighting
+from foveate.stream.results import Glance, Outcome
 
 
 def glance(look: Look, outcome: Outcome, scene: Scene) -> Glance:
@@ -23,7 +21,9 @@ def inspection(tracks: list[Track], regions: list[Region], scene: Scene) -> Insp
     zoom, none = frame_zoom(scene), Keypoints.empty()
     table = np.vstack([none.table, *(region.table for region in regions)])
     evidence = [
-        Evidence(t.number, t.view_id, t.evidence, to_frame(scene, project(t.follower.pose, t.evidence)))
+        Evidence(
+            t.number, t.view_id, t.evidence, to_frame(scene, project(t.follower.pose, t.evidence))
+        )
         for t in tracks
     ]
     masks = [to_frame(scene, region.outline) for region in regions if len(region.outline) > 2]

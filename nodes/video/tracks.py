@@ -6,7 +6,7 @@ from foveate.kernels.alignment import Pyramid
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry import area, overlap
 from foveate.nodes.search.catalog import Catalog
-from foveate.nodes.search.finder import Match
+from foveate.nodes.search.findings import Match
 from foveate.nodes.search.verify import compare
 from foveate.nodes.settings.video import FEEDBACK_LAG, VideoSettings
 from foveate.nodes.video.follower import Follower
@@ -61,7 +61,9 @@ def iou(first: Array, second: Array) -> float:
 
 
 class Tracker:
-    def __init__(self, catalog: Catalog, settings: VideoSettings, events: list[Event], first: int) -> None:
+    def __init__(
+        self, catalog: Catalog, settings: VideoSettings, events: list[Event], first: int
+    ) -> None:
         self.tracks: list[Track] = []
         self._catalog = catalog
         self._settings = settings
@@ -145,7 +147,9 @@ class Tracker:
         track.view_id, track.follower, track.evidence = view_id, follower, evidence
         track.missed, track.doubts, track.best_support = 0, 0, follower.support
 
-    def start(self, object_id: int, view_id: int, follower: Follower, evidence: Array, sureness: float) -> Track:
+    def start(
+        self, object_id: int, view_id: int, follower: Follower, evidence: Array, sureness: float
+    ) -> Track:
         track = Track(self._next_number, object_id, view_id, follower, evidence, sureness)
         track.best_support = follower.support
         self._next_number += 1

@@ -1,0 +1,96 @@
+"""`foveate.Recognizer`: the pipeline's stages in a row, in this process."""
+
+from collections import deque
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from foveate.kernels.arrays import Array
+from foveate.nodes.database.store import default_path
+from foveate.nodes.features import FeatureStage
+from foveate.nodes.recognition import RecognitionStage
+from foveate.nodes.saliency import SaliencyStage
+from foveate.nodes.settings.video import FEEDBACK_LAG
+from foveate.nodes.sources.images import as_bgr
+from foveate.settings import SettingsLike, load_settings
+from foveate.stream.errors import InputError
+from foveate.stream.messages import Controls, Feedback, Frame
+from foveate.stream.results import Result
+
+_USUAL_RATE = 30
+
+
+class Recognizer:
+    """Recognizes and learns objects in consecutive frames. Its results are those of a replay."""
+
+    def __init__(
+        self,
+        db: str | PathLike[str] | None = None,
+        *,
+        learn: bool = True,
+        find: str | int | None = None,
+        model: str | None = None,
+        settings: SettingsLike = None,
+    ) -> None:
+        loaded = load_settings(settings, {"attention": {"model": model}})
+        path = default_path() if db is None else Path(db)
+        if find is not None and not path.exists():
+            raise InputError(f"There is nothing to find, as the database {path} does not exist.")
+        self._saliency, self._features = SaliencyStage(loaded), FeatureStage(loaded)
+        self._recognition = RecognitionStage(loaded, path, learn=learn)
+        self._feedback = deque([Feedback()] * FEEDBACK_LAG, maxlen=FEEDBACK_LAG)
+        self._count = 0
+        self._closed = False
+        self._may_learn = self._learn = learn
+        try:
+            self.find = find
+        except InputError:
+            self.close()
+            raise
+
+    @property
+    def learn(self) -> bool:
+        """Whether unknown objects are stored. Set it to pause and resume."""
+        return self._learn
+
+    @learn.setter
+    def learn(self, learn: bool) -> None:
+        if learn and not self._may_learn:
+            raise InputError("This Recognizer cannot learn, as it was opened with learn=False.")
+        self._learn = learn
+
+    @property
+    def find(self) -> str | int | None:
+        """The name or id of the object that attention is biased towards."""
+        return self._find
+
+    @find.setter
+    def find(self, name: str | int | None) -> None:
+        if name is not None:
+            self._recognition.catalog.resolve(name)
+        self._find = name
+
+    def process(self, frame: Array, time: float | None = None) -> Result:
+        """The result for the next frame. Without `time`, frames are a thirtieth of a second apart."""
+        if self._closed:
+            raise InputError("This Recognizer is closed.")
+        controls = Controls(self._learn, None if self._find is None else str(self._find))
+        seconds = self._count / _USUAL_RATE if time is None else float(time)
+        message = Frame(
+            self._count, seconds, as_bgr(frame), feedback=self._feedback[0], controls=controls
+        )
+        recognized = self._recognition.step(self._features.step(self._saliency.step(message)))
+        self._feedback.append(recognized.feedback)
+        self._count += 1
+        return recognized.result
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._recognition.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
