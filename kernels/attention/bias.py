@@ -1,4 +1,8 @@
-"""Biasing attention towards the known low-level features of a target."""
+"""Biasing attention towards the known intensities and colours of a target.
+
+The 42 values cannot do this well, as their contrasts have no sign: red and green look the same.
+A target is instead a small palette, and a place is like it where all of the palette lies close by.
+"""
 
 from collections.abc import Iterable
 
@@ -6,36 +10,97 @@ import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.attention.channels import opponents
-from foveate.kernels.attention.features import LEVEL_BLUR, FeatureMaps
-from foveate.kernels.attention.sampling import Grid, sample_image
+from foveate.kernels.attention.features import FeatureMaps
+from foveate.kernels.attention.sampling import Grid, blur, sample_image
+from foveate.kernels.jit import kernel
 
-_BINS = (4, 16, 16)  # intensity, red-green, blue-yellow
-_VIEW_CELLS = 32  # across a view: about what an object covers of a picture's finest level
+PALETTE = 8
+MOST_VIEWS = 4  # each costs time in every frame, and makes more places look like the target
+_VIEW_CELLS = 24  # across a view: about what an object covers of a picture's finest level
+
+# Gains on blue, green and red: the light that the target was seen in, a warmer and a cooler one.
+_LIGHTS = np.array([[1, 1, 1], [0.57, 0.85, 1.08], [1.27, 0.85, 0.67]], np.float32)
+_BLACK = 0.08  # added before the logarithm, so that the hue of dark things counts for little
+# From log blue, green and red to intensity, red-green and blue-yellow. A distance of 1 is unlike.
+_OPPONENTS = np.array([[0.67, 0.67, 0.67], [0, -4, 4], [2.8, -1.4, -1.4]], np.float32)
+
+_NEARBY = 1.75  # σ, in cells of the saliency map
+_MISSING = 0.03  # what a colour counts for where it is absent, or hidden
+_SHARPNESS = 3
+_LEAST_BIAS = 0.01  # so that a long scan still reaches everything
 
 
 def describe_target(views: Iterable[tuple[Array, Array]]) -> Array:
-    """How often each intensity and colour occurs in an object, from (BGR image, outline) pairs."""
-    counts = np.zeros(np.prod(_BINS), np.float32)
-    for image, outline in views:
-        size = image.shape[1], image.shape[0]
-        grid = Grid.over(size, _VIEW_CELLS, _VIEW_CELLS)
-        colours = opponents(sample_image(image, grid, LEVEL_BLUR * min(size) / _VIEW_CELLS))
-        corners = np.rint((outline + 0.5) * _VIEW_CELLS / size - 0.5).astype(np.int32)
-        inside = cv2.fillPoly(np.zeros(colours.shape[1:], np.uint8), [corners], (1,))
-        counts += np.bincount(_bins(colours)[inside > 0], minlength=len(counts))
-    return counts / max(counts.sum(), 1)
+    """An object's palettes, from one or more pairs of a BGR image and the outline in it.
+
+    The result has the shape (views, PALETTE, 4): blue, green, red, and share of the view.
+    """
+    pairs = list(views)
+    spread = np.linspace(0, len(pairs) - 1, min(len(pairs), MOST_VIEWS)).round().astype(int)
+    return np.array([_palette(_colours_within(*pairs[i])) for i in spread], np.float32)
 
 
 def bias_map(features: FeatureMaps, target: Array) -> Array:
-    """How much each place resembles the target."""
-    bins = _bins(features.colours)
-    scene = np.bincount(bins.ravel(), minlength=len(target)) / bins.size
-    share = (target / (target + 20 * scene + 1e-9)).astype(np.float32)
-    return cv2.GaussianBlur(share[bins], (0, 0), 5) ** 2
+    """How like the target each place is, up to 1, in its best view and the best light."""
+    lit = target[:, None, :, :3] * _LIGHTS[:, None]
+    picture = np.moveaxis(features.bgr[:, ::2, ::2], 0, -1)
+    planes = np.ascontiguousarray(np.moveaxis(_perceived(picture), -1, 0))
+    nearby = blur(_likeness(planes, _perceived(lit).reshape(-1, 3)), _NEARBY)
+    nearby = nearby.reshape(*lit.shape[:3], *nearby.shape[1:])
+    shares = target[..., 3].clip(1e-6)
+    weights = np.sqrt(shares) / np.sqrt(shares).sum(axis=1, keepdims=True)
+    evidence = np.log(nearby / shares[:, None, :, None, None] + _MISSING)
+    score = np.einsum("vc,vlcyx->vlyx", weights, evidence).max(axis=(0, 1))
+    bias: Array = np.exp(_SHARPNESS * (score - score.max())).clip(_LEAST_BIAS)
+    return bias
 
 
-def _bins(colours: Array) -> Array:
-    unit = colours[0], colours[1] / 2 + 0.5, colours[2] / 2 + 0.5
-    index = [(plane * count).astype(np.intp) for plane, count in zip(unit, _BINS, strict=True)]
-    return np.ravel_multi_index(index, _BINS, mode="clip")
+def _perceived(bgr: Array) -> Array:
+    opponents: Array = np.log(bgr + np.float32(_BLACK)) @ _OPPONENTS.T
+    return opponents
+
+
+def _colours_within(image: Array, outline: Array) -> Array:
+    size = image.shape[1], image.shape[0]
+    grid = Grid.over(size, _VIEW_CELLS, _VIEW_CELLS)
+    bgr = sample_image(image, grid, 0.4 * min(grid.x.step, grid.y.step))
+    inside = grid.fill(outline, size)
+    core = cv2.erode(inside, np.ones((3, 3), np.uint8))  # the rim is mixed with the background
+    chosen = next(mask for mask in (core, inside, np.ones_like(inside)) if mask.any())
+    colours: Array = bgr[:, chosen > 0].T
+    return colours
+
+
+def _palette(colours: Array) -> Array:
+    """Split the most varied group of colours at its mean, until there are enough groups."""
+    perceived = _perceived(colours)
+    groups = np.zeros(len(colours), int)
+    for new in range(1, PALETTE):
+        members = [perceived[groups == group] for group in range(new)]
+        spreads = np.array([len(points) * points.var(axis=0) for points in members])
+        widest, axis = np.unravel_index(spreads.argmax(), spreads.shape)
+        if spreads.max() < 1e-3:
+            break
+        groups[(groups == widest) & (perceived[:, axis] > members[widest][:, axis].mean())] = new
+    palette = np.zeros((PALETTE, 4), np.float32)
+    for group in np.unique(groups):
+        palette[group] = *colours[groups == group].mean(axis=0), np.mean(groups == group)
+    return palette
+
+
+@kernel
+def _likeness(planes: Array, colours: Array) -> Array:
+    """For each colour, how much of each 2×2 block of cells has it."""
+    _, rows, columns = planes.shape
+    out = np.zeros((len(colours), rows // 2, columns // 2), np.float32)
+    line = np.empty(columns, np.float32)
+    for colour in range(len(colours)):
+        first, second, third = colours[colour, 0], colours[colour, 1], colours[colour, 2]
+        for y in range(rows):
+            for x in range(columns):
+                a, b, c = planes[0, y, x] - first, planes[1, y, x] - second, planes[2, y, x] - third
+                far = np.float32(1) + a * a + b * b + c * c
+                line[x] = np.float32(0.25) / (far * far * far * far)
+            for x in range(columns // 2):
+                out[colour, y // 2, x] += line[2 * x] + line[2 * x + 1]
+    return out

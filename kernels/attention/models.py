@@ -3,7 +3,7 @@
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.attention.bias import bias_map
+from foveate.kernels.attention.bias import bias_map, describe_target
 from foveate.kernels.attention.features import FeatureMaps
 from foveate.kernels.attention.itti import IttiSalience
 from foveate.kernels.attention.safe import SafeSalience
@@ -31,4 +31,5 @@ def warm_up(model: str = "itti") -> None:
     """Load or compile one model's kernels, and the shape estimator's."""
     image = np.zeros((64, 64, 3), np.uint8)
     image[24:40, 24:40] = 255
-    look(image, model).fixations(1)
+    [fixation] = look(image, model).fixations(1)
+    look(image, model, target=describe_target([(image, fixation.outline)]))

@@ -11,6 +11,7 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.features import FeatureMaps
+from foveate.kernels.attention.sampling import Grid
 from foveate.kernels.attention.shape import estimate_shape
 
 
@@ -68,13 +69,9 @@ class Salience(ABC):
 
     def features_within(self, outline: Array) -> Array:
         """The pre-attentive vector at the most salient place in a polygon."""
-        rows, columns = self.map.shape
-        zoom = np.array([columns, rows]) / self.size
-        corners = np.rint((outline + 0.5) * zoom - 0.5).astype(np.int32)
-        inside = cv2.fillPoly(np.zeros((rows, columns), np.uint8), [corners], (1,))
-        cell = cv2.minMaxLoc(self.map, inside)[3]
-        x, y = (np.array(cell) + 0.5) / zoom - 0.5
-        return self.features_at(x, y)
+        grid = Grid.over(self.size, *self.map.shape)
+        column, row = cv2.minMaxLoc(self.map, grid.fill(outline, self.size))[3]
+        return self.features_at(grid.x.pixel(column, self.size[0]), grid.y.pixel(row, self.size[1]))
 
 
 def biased(saliency: Array, bias: Array) -> Array:

@@ -54,6 +54,11 @@ class Grid(NamedTuple):
         """The row and column that hold a pixel."""
         return self.y.nearest(y, size[1]), self.x.nearest(x, size[0])
 
+    def fill(self, outline: Array, size: tuple[int, int]) -> Array:
+        """A uint8 mask of the cells that a polygon, given in pixels, covers."""
+        corners = np.array([self.cell(x, y, size)[::-1] for x, y in outline.tolist()], np.int32)
+        return cv2.fillPoly(np.zeros((self.y.count, self.x.count), np.uint8), [corners], (1,))
+
 
 class Taps(NamedTuple):
     """For each new sample, the old samples that make it up, and their weights."""
