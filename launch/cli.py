@@ -10,8 +10,12 @@ from foveate.commands.options import say
 from foveate.stream.errors import FoveateError
 
 # Each is a function, or a `typer.Typer` of subcommands, in the module of the same name.
-COMMANDS: dict[str, str] = {
+COMMANDS = {
+    "demo": "demo",
+    "run": "run",
     "objects": "objects",
+    "node": "node",
+    "keys": "keys",
 }
 
 

@@ -13,6 +13,7 @@ from msgspec import Meta, field
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.settings.section import Section
 from foveate.stream.errors import InputError
+from foveate.viewer.settings import ViewerSettings
 
 Text: TypeAlias = Annotated[str, Meta(min_length=1)]
 Seconds: TypeAlias = Annotated[float, Meta(gt=0, le=86_400)]
@@ -41,7 +42,7 @@ class SupervisorSettings(Section, frozen=True):
     restart_window: Seconds = 60.0
     # Seconds without progress after which a node of a live run counts as hung. Less recovers
     # sooner; more spares a slow computer needless restarts.
-    hang_timeout: Seconds = 2.0
+    hang_timeout: Seconds = 3.0
     # The same for a replay, where a restart would cost exactness and so the run fails instead.
     replay_hang_timeout: Seconds = 60.0
     # Seconds that a node may take to start, compiling included.
@@ -52,6 +53,7 @@ class Settings(StageSettings, frozen=True):
     output: OutputSettings = field(default_factory=OutputSettings)
     network: NetworkSettings = field(default_factory=NetworkSettings)
     supervisor: SupervisorSettings = field(default_factory=SupervisorSettings)
+    viewer: ViewerSettings = field(default_factory=ViewerSettings)
 
 
 SettingsLike: TypeAlias = StageSettings | Mapping[str, Any] | str | PathLike[str] | None
@@ -60,7 +62,10 @@ SettingsLike: TypeAlias = StageSettings | Mapping[str, Any] | str | PathLike[str
 def load_settings(
     given: SettingsLike = None, overrides: Mapping[str, Any] | None = None
 ) -> Settings:
-    """Settings from a TOML file, nested dicts or `Settings`. An override of None is none."""
+    """Settings from a TOML file, nested dicts or `Settings`.
+
+    An override of None changes nothing, and one of `UNSET` restores the default.
+    """
     if isinstance(given, str | PathLike):
         tables = _read_toml(Path(given))
         _validated(tables, f"in {given}")
@@ -85,6 +90,8 @@ def _overridden(tables: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict
     for name, value in overrides.items():
         if isinstance(value, Mapping):
             merged[name] = _overridden(merged.get(name, {}), value)
+        elif value is msgspec.UNSET:
+            merged.pop(name, None)
         elif value is not None:
             merged[name] = msgspec.to_builtins(value, enc_hook=str)
     return merged

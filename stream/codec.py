@@ -16,6 +16,7 @@ Message = TypeVar("Message")
 
 MAX_HEADER_BYTES = 16 * 2**20
 MAX_MESSAGE_BYTES = 2**30
+_FILE_NAMES = "surrogateescape"  # they need not be UTF-8
 _DTYPES = frozenset(np.dtype(code).newbyteorder("<").str for code in "?bBhHiIqQefd")
 
 
@@ -43,7 +44,8 @@ def encode(message: object) -> list[Any]:
         arrays.append(np.ascontiguousarray(value).reshape(-1).view(np.uint8))
         return {"part": len(arrays), "dtype": value.dtype.str, "shape": value.shape}
 
-    parts = [msgpack.packb(msgspec.to_builtins(message, enc_hook=plain)), *arrays]
+    header = msgpack.packb(msgspec.to_builtins(message, enc_hook=plain), unicode_errors=_FILE_NAMES)
+    parts = [header, *arrays]
     _check_size(parts)
     return parts
 
@@ -60,7 +62,8 @@ def decode(parts: Sequence[Any], kind: type[Message]) -> Message:
         return _array(unused.pop(reference.part), reference)
 
     try:
-        message = msgspec.convert(msgpack.unpackb(parts[0]), kind, dec_hook=array)
+        header = msgpack.unpackb(parts[0], unicode_errors=_FILE_NAMES)
+        message = msgspec.convert(header, kind, dec_hook=array)
     except (ValueError, msgspec.ValidationError) as error:
         raise MessageError(f"A message is malformed: {str(error) or 'not msgpack'}.") from None
     if unused:

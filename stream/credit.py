@@ -2,36 +2,36 @@
 
 from collections import deque
 
-from foveate.stream.messages import Feedback
+from foveate.stream.messages import Controls, Feedback
 
 
 class Credit:
-    """Keeps at most `lag` frames in flight, and gives frame k the feedback of frame k − lag."""
+    """Keeps at most `lag` frames in flight, and gives frame k the answer to frame k − lag."""
 
-    def __init__(self, lag: int) -> None:
-        self._returned = deque(Feedback() for _ in range(lag))
+    def __init__(self, lag: int, controls: Controls) -> None:
+        self._answers = deque((Feedback(), controls) for _ in range(lag))
         self._flying: deque[int] = deque()
 
     @property
     def available(self) -> bool:
-        return bool(self._returned)
+        return bool(self._answers)
 
     @property
     def in_flight(self) -> int:
         return len(self._flying)
 
-    def spend(self, sequence: int) -> Feedback:
-        """The feedback for the frame that leaves under this number."""
+    def spend(self, sequence: int) -> tuple[Feedback, Controls]:
+        """What to attach to the frame that leaves in the parcel of this number."""
         self._flying.append(sequence)
-        return self._returned.popleft()
+        return self._answers.popleft()
 
-    def settle(self, sequence: int, feedback: Feedback | None) -> int:
-        """Note that a parcel came back. Returns how many frames it overtook, which are lost."""
+    def settle(self, sequence: int, feedback: Feedback | None, controls: Controls) -> int:
+        """Note that a parcel came back. Returns how many frames that proves lost."""
         lost = 0
         while self._flying and self._flying[0] <= sequence:
             if self._flying.popleft() == sequence and feedback is not None:
-                self._returned.append(feedback)
+                self._answers.append((feedback, controls))
             else:
-                self._returned.append(Feedback())
+                self._answers.append((Feedback(), controls))
                 lost += 1
         return lost

@@ -14,6 +14,7 @@ from foveate.stream.parcels import STAGES, Parcel, SourceState
 State: TypeAlias = Literal["starting", "compiling", "running", "restarting", "silent", "stopped"]
 
 WINDOW = 2.0  # seconds over which rates and latencies are taken
+_PROBES_KEPT = 200  # more find a quicker one; fewer follow drifting clocks more closely
 
 
 class StageHealth(Struct):
@@ -45,7 +46,9 @@ class _Sample(NamedTuple):
 class Monitor:
     """Takes each parcel that ends its round, and completes its result. Thread-safe."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, one_clock: bool) -> None:
+        self._one_clock = one_clock
+        self._skews: deque[float] = deque(maxlen=_PROBES_KEPT)
         self.source = SourceState()
         self._lock = threading.Lock()
         self._samples: deque[_Sample] = deque(maxlen=1000)
@@ -64,15 +67,22 @@ class Monitor:
             self.source = parcel.source
             self._count_restarts(parcel)
             if parcel.body is None or parcel.position is None:
+                self._skews.append(parcel.stamps[-1].clock - parcel.stamps[0].clock)
                 return
             self._count_drops(parcel.position.number, parcel.position.dropped)
             self._learning_paused = parcel.body.learning_paused
             result = parcel.body.result
             if parcel.captured is not None:
-                result.latency_ms = round(1000 * (now - parcel.captured), 1)
+                result.latency_ms = round(1000 * (now - parcel.captured - self._skew(parcel)), 1)
                 result.dropped = sum(self._drops)
             busy = [stamp.busy for stamp in parcel.stamps]
             self._samples.append(_Sample(now, busy, result.latency_ms))
+
+    def _skew(self, parcel: Parcel[Any]) -> float:
+        """How far this machine's clock is ahead of capture's, judged by the quickest probe."""
+        if self._one_clock:
+            return 0.0
+        return min(self._skews, default=parcel.stamps[-1].clock - parcel.stamps[0].clock)
 
     def _count_restarts(self, parcel: Parcel[Any]) -> None:
         lives = [stamp.life for stamp in parcel.stamps]
@@ -80,6 +90,7 @@ class Monitor:
             if before != life:
                 self._restarts[index] += 1
                 self._suspect = index
+                self._skews.clear()
         self._lives = lives
 
     def _count_drops(self, number: int, skipped: int) -> None:

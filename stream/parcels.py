@@ -29,6 +29,7 @@ class Position(Struct):
     number: int
     time: float
     dropped: int
+    sent: int  # frames that entered the ring before this one
 
 
 class SourceState(Struct):
@@ -38,7 +39,9 @@ class SourceState(Struct):
     trouble: str | None = None
 
 
-class Ending(Struct):
+class Ending(Struct, tag=True):
+    """The end of a stream, and its cause if that is a fault."""
+
     error: str | None = None
     status: int = 0
 
@@ -49,6 +52,6 @@ class Parcel(Struct, Generic[Body]):
     source: SourceState
     body: Body | None = None
     position: Position | None = None  # a frame's own; in a probe, the latest that any node saw
-    captured: float | None = None  # a live frame's moment, on the clock of recognition's machine
-    controls: Controls | None = None  # in a probe: what a lone recognition node asks for
+    captured: float | None = None  # a live frame's moment, on capture's clock
+    controls: Controls | None = None  # on the way back to capture
     ending: Ending | None = None  # in the last probe

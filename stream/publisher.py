@@ -33,6 +33,7 @@ class Publisher(ExitStack):
             sockets = undo.enter_context(Sockets(keys))
             self._socket = sockets.listen(zmq.PUB, endpoint, _OPTIONS, admit="subscriber")
             self.push(undo.pop_all())
+        self.push(self._say_goodbye)
         thread = threading.Thread(target=self._publish_health, name="health", daemon=True)
         thread.start()
         self.callback(thread.join)
@@ -41,9 +42,8 @@ class Publisher(ExitStack):
     def write(self, recognized: Recognized) -> None:
         self._send(RESULT, recognized.result)
 
-    def end(self, error: str | None) -> None:
-        """Tell subscribers that the run is over, and why if it failed."""
-        self._send(END, {"error": error})
+    def _say_goodbye(self, _: object, error: BaseException | None, __: object) -> None:
+        self._send(END, {"error": str(error) if isinstance(error, Exception) else None})
 
     def _publish_health(self) -> None:
         while not self._closing.wait(HEALTH_INTERVAL):

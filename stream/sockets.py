@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket as system
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeAlias, TypeVar
@@ -14,6 +15,7 @@ from foveate.stream.errors import InputError
 from foveate.stream.keys import Role, key_pair, public_key
 
 Socket: TypeAlias = zmq.Socket[bytes]
+Options: TypeAlias = Mapping[zmq.SocketOption, int]
 Message = TypeVar("Message")
 
 LINGER_MS = 500  # how long a closing socket may go on sending
@@ -43,7 +45,7 @@ class Sockets(ExitStack):
         self.callback(self._context.term)
 
     def listen(
-        self, kind: int, endpoint: str, options: dict[int, int] | None = None, admit: Role = "node"
+        self, kind: int, endpoint: str, options: Options | None = None, admit: Role = "node"
     ) -> Socket:
         """Bind a socket. Only one of a `Sockets` can listen with keys."""
         keys = self._keys_for(endpoint)
@@ -67,7 +69,7 @@ class Sockets(ExitStack):
         return socket
 
     def open(
-        self, kind: int, endpoint: str, options: dict[int, int] | None = None, role: Role = "node"
+        self, kind: int, endpoint: str, options: Options | None = None, role: Role = "node"
     ) -> Socket:
         """A socket that is ready for `connect`."""
         keys = self._keys_for(endpoint)
@@ -77,9 +79,9 @@ class Sockets(ExitStack):
             socket.curve_serverkey = public_key(keys, "node")
         return socket
 
-    def _socket(self, kind: int, endpoint: str, options: dict[int, int] | None) -> Socket:
+    def _socket(self, kind: int, endpoint: str, options: Options | None) -> Socket:
         socket = self.enter_context(self._context.socket(kind))
-        for option, value in (_OPTIONS | {zmq.IPV6: "[" in endpoint} | (options or {})).items():
+        for option, value in {**_OPTIONS, zmq.IPV6: "[" in endpoint, **(options or {})}.items():
             socket.set(option, value)
         return socket
 

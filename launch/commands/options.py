@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from foveate.stream.errors import InputError
+from foveate.overwriting import refuse_overwrite as refuse_overwrite
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -73,15 +73,14 @@ def say(sentence: str, *, style: str | None = None) -> None:
     console().print(printable(sentence), style=style, soft_wrap=True)
 
 
-def progress_bar() -> Progress:
-    """A bar that shows only on a terminal, and leaves no trace."""
+def progress_bar(*, bar: bool = True) -> Progress:
+    """A line of text and a bar, which show only on a terminal and leave no trace."""
     from rich import progress
 
+    gauges = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
     return progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
+        *(gauges if bar else ()),
         console=console(),
         transient=True,
         redirect_stdout=False,
@@ -105,34 +104,3 @@ def database_path(db: Path | None) -> Path:
     path = default_path()
     say(f"Database: {path}")
     return path
-
-
-def refuse_overwrite(
-    outputs: Iterable[Path | str | None], inputs: Iterable[Path | str | None]
-) -> None:
-    """Refuse an output that is an input or another output. `None` and `-` are no files."""
-    read = [same for path in _files(inputs) for same in _with_journals(path)]
-    written: list[Path] = []
-    for output in _files(outputs):
-        if output.is_char_device():
-            continue
-        if any(_same_file(output, path) for path in read):
-            raise InputError(f"{output} is in use as an input, so it cannot be an output too.")
-        if any(_same_file(output, path) for path in written):
-            raise InputError(f"{output} is given for two outputs.")
-        written.append(output)
-
-
-def _files(names: Iterable[Path | str | None]) -> list[Path]:
-    return [Path(name) for name in names if name is not None and name != "-"]
-
-
-def _with_journals(path: Path) -> list[Path]:
-    """SQLite keeps part of a database in files beside it."""
-    return [path, *(Path(f"{path.resolve()}-{end}") for end in ("wal", "shm", "journal"))]
-
-
-def _same_file(one: Path, other: Path) -> bool:
-    if one.exists() and other.exists():
-        return one.samefile(other)
-    return one.resolve() == other.resolve()

@@ -1,0 +1,59 @@
+"""`foveate demo`."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from foveate.commands.options import ConfigOption, JsonlOption, ModelOption, say
+from foveate.commands.run import HeadlessOption, PublishOption, VideoOutOption
+
+if TYPE_CHECKING:
+    from foveate.stream.messages import Recognized
+
+
+def demo(
+    config: ConfigOption = None,
+    headless: HeadlessOption = False,
+    model: ModelOption = None,
+    jsonl: JsonlOption = None,
+    publish: PublishOption = None,
+    video_out: VideoOutOption = None,
+) -> None:
+    """Watch it learn and recognize objects in a built-in scene."""
+    from tempfile import TemporaryDirectory
+
+    from foveate.commands.running import operate
+    from foveate.nodes.sources.opening import DEMO
+    from foveate.pipeline.outputs import check_outputs
+    from foveate.pipeline.supervisor import Pipeline
+    from foveate.settings import load_settings
+
+    output = {"jsonl": jsonl, "publish": publish, "video": video_out}
+    settings = load_settings(config, {"attention": {"model": model}, "output": output})
+    with TemporaryDirectory(prefix="foveate-demo-") as folder:
+        db = Path(folder, "demo.db")
+        check_outputs(settings, DEMO, db, config)
+        pipeline = Pipeline(DEMO, db, settings, report=say)
+        operate(pipeline, viewer=not headless, also=Narrator(paced=not headless).tell)
+
+
+class Narrator:
+    """Says what happens and, for a viewer, holds the replay to the scene's own pace."""
+
+    def __init__(self, *, paced: bool) -> None:
+        self._paced = paced
+        self._zero = 0.0  # when the scene began, on the monotonic clock
+
+    def tell(self, recognized: Recognized) -> None:
+        result = recognized.result
+        learned = {event.id for event in result.events if event.type == "learned"}
+        for event in result.events:
+            if event.type == "learned":
+                say(f"{result.time:5.1f} s  learned object {event.id}")
+            elif event.type == "appeared" and event.id not in learned:
+                say(f"{result.time:5.1f} s  recognized object {event.id}")
+        if self._paced:
+            self._zero = max(self._zero, time.monotonic() - result.time)
+            time.sleep(max(0.0, self._zero + result.time - time.monotonic()))

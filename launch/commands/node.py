@@ -1,0 +1,77 @@
+"""`foveate node`."""
+
+import os
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from foveate.commands.options import (
+    ConfigOption,
+    DbOption,
+    FindOption,
+    JsonlOption,
+    database_path,
+    say,
+)
+from foveate.commands.run import SOURCE, KeysOption, NoLearnOption, PublishOption, RealtimeOption
+from foveate.stream.errors import InputError
+
+
+class Name(StrEnum):
+    capture = "capture"
+    saliency = "saliency"
+    features = "features"
+    recognition = "recognition"
+
+
+def node(
+    name: Annotated[
+        Name, typer.Argument(metavar="NAME", help="capture, saliency, features or recognition.")
+    ],
+    source: Annotated[str | None, SOURCE] = None,
+    config: ConfigOption = None,
+    keys: KeysOption = None,
+    realtime: RealtimeOption = False,
+    db: DbOption = None,
+    no_learn: NoLearnOption = False,
+    find: FindOption = None,
+    jsonl: JsonlOption = None,
+    publish: PublishOption = None,
+) -> None:
+    """Run one stage by itself, at the endpoints in the settings.
+
+    SOURCE and --realtime are for capture. The database and the outputs are for recognition.
+    """
+    from msgspec.structs import replace
+
+    from foveate.commands.running import operate
+    from foveate.pipeline.outputs import check_outputs
+    from foveate.pipeline.supervisor import Pipeline
+    from foveate.settings import OutputSettings, load_settings
+
+    overrides = {"network": {"keys": keys}, "output": {"jsonl": jsonl, "publish": publish}}
+    settings = load_settings(config, overrides)
+    if name == Name.capture and source is None:
+        raise InputError("The capture node needs a SOURCE.")
+    if name != Name.capture and realtime:
+        raise InputError("--realtime is for the capture node.")
+    if name == Name.recognition:
+        db = database_path(db)
+    elif db or no_learn or find or jsonl or publish:
+        raise InputError("The database's options and the outputs are for the recognition node.")
+    else:
+        db, settings = Path(os.devnull), replace(settings, output=OutputSettings())
+    check_outputs(settings, source, db, config)
+    pipeline = Pipeline(
+        source if name == Name.capture else None,
+        db,
+        settings,
+        learn=not no_learn,
+        realtime=realtime,
+        find=find,
+        names=(name.value,),
+        report=say,
+    )
+    operate(pipeline, viewer=False)

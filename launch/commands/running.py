@@ -1,0 +1,128 @@
+"""What `run`, `demo` and `node` share: signals, the viewer, the status line and the summary."""
+
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+import typer
+
+from foveate.commands.options import printable, progress_bar, say
+from foveate.nodes.sources.opening import describe
+from foveate.pipeline.outputs import Taker, running
+from foveate.pipeline.station import TICK
+from foveate.pipeline.supervisor import Pipeline
+from foveate.pipeline.systemd import notify
+from foveate.stream.health import Health
+from foveate.stream.messages import Recognized
+
+_INTERRUPTED = 128 + signal.SIGINT
+
+
+def operate(
+    pipeline: Pipeline,
+    *,
+    viewer: bool,
+    also: Taker | None = None,
+) -> None:
+    """Run a pipeline to its end, for a user at a terminal or for a service manager."""
+    tally = Tally()
+    with _stopping_on_signals(pipeline) as signals, ExitStack() as stack:
+        takers = stack.enter_context(running(pipeline))
+        takers += [tally.add, also] if also else [tally.add]
+        if mode := pipeline.health().mode:
+            say(f"{describe(pipeline.source)}: {mode}")
+        if viewer and not pipeline.stopped:
+            from foveate.viewer.server import Viewer
+
+            page = stack.enter_context(Viewer(pipeline, pipeline.db, pipeline.settings.viewer))
+            say(f"Viewer: {page.address}")
+            takers.append(page.show)
+        _deliver(pipeline, takers, tally)
+    if tally.results:
+        say(tally.summary())
+    if signal.SIGINT in signals:
+        raise typer.Exit(_INTERRUPTED)
+
+
+@contextmanager
+def _stopping_on_signals(pipeline: Pipeline) -> Iterator[set[int]]:
+    """A signal ends the run between two results. A second Ctrl-C ends it at once."""
+    received: set[int] = set()
+
+    def stop(number: int, _: object) -> None:
+        received.add(number)
+        pipeline.stop()
+        if number == signal.SIGINT:
+            signal.signal(number, signal.SIG_DFL)
+
+    with ExitStack() as stack:
+        for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+                stack.callback(signal.signal, number, signal.signal(number, stop))
+        yield received
+
+
+def _deliver(pipeline: Pipeline, takers: list[Taker], tally: "Tally") -> None:
+    notify("READY=1")
+    due = 0.0
+    with progress_bar(bar=pipeline.total is not None) as bar, suppress(EOFError):
+        task = bar.add_task("", total=pipeline.total)
+        while True:
+            if recognized := pipeline.take(TICK):
+                for take in takers:
+                    take(recognized)
+            if time.monotonic() >= due:
+                due = time.monotonic() + 2 * TICK
+                status = printable(_status(pipeline.health(), tally.in_view))
+                bar.update(task, description=status, completed=tally.results)
+                notify("WATCHDOG=1", f"STATUS={status}")
+
+
+def _status(health: Health, in_view: int) -> str:
+    if health.trouble:
+        return health.trouble
+    if idle := [stage for stage in health.stages if stage.state != "running"]:
+        return ", ".join(f"{stage.name} {stage.state}" for stage in idle)
+    status = f"{health.rate:.0f} frames/s, {in_view} in view"
+    if health.latency_ms is not None:
+        status += f", {health.latency_ms:.0f} ms, {health.dropped} dropped"
+    return status + (", not learning" if health.learning_paused else "")
+
+
+class Tally:
+    """Counts results for the summary, and says when learning stops and goes on."""
+
+    def __init__(self) -> None:
+        self.results = 0
+        self.in_view = 0
+        self._dropped: int | None = None
+        self._learned = 0
+        self._seen: set[int] = set()
+        self._first = self._last = 0.0
+        self._learning_paused: str | None = None
+
+    def add(self, recognized: Recognized) -> None:
+        result = recognized.result
+        self._last = time.monotonic()
+        self._first = self._first or self._last
+        self.results += 1
+        self.in_view = len(result.objects)
+        self._dropped = result.dropped
+        self._learned += sum(event.type == "learned" for event in result.events)
+        self._seen.update(thing.id for thing in result.objects)
+        if recognized.learning_paused != self._learning_paused:
+            self._learning_paused = cause = recognized.learning_paused
+            say(f"Learning has stopped. {cause}" if cause else "Learning goes on.")
+
+    def summary(self) -> str:
+        text = _counted(self.results, "frame")
+        if self._last > self._first:
+            text += f" at {(self.results - 1) / (self._last - self._first):.0f} a second"
+        if self._dropped is not None:
+            text += f", {self._dropped} dropped"
+        return f"{text}; {_counted(len(self._seen), 'object')} seen, {self._learned} learned."
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

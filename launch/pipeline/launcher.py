@@ -1,0 +1,72 @@
+"""The supervisor's side of the nursery."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+
+from foveate.pipeline.lifeline import Lifeline
+from foveate.stream.parcels import STAGES
+
+_LONGEST_FOLDER = 70  # bytes: a socket's whole path may have only 103
+_PATIENCE = 10.0  # seconds for the nursery to end the nodes and itself
+_ENVIRONMENT = {
+    # The four processes are the parallelism; pools of threads in each would only compete.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "NUMBA_NUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
+    # Left to itself, glibc returns each frame's memory to the system and faults it in again.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**26),
+}
+
+
+class Launcher:
+    """Starts nodes, and owns the private folder for their sockets."""
+
+    def __init__(self, table: str, names: Sequence[str]) -> None:
+        short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_FOLDER
+        self._folder = tempfile.mkdtemp(prefix="foveate-", dir=None if short else "/tmp")
+        self._arguments = [self._folder, table, *names]
+        self._open_nursery()
+
+    def endpoint(self, name: str) -> str:
+        return f"ipc://{self._folder}/{name}"
+
+    def start(self, name: str) -> Lifeline:
+        if self._nursery.poll() is not None:
+            self._requests.close()
+            self._open_nursery()
+        ours, theirs = socket.socketpair()
+        with theirs, suppress(OSError):  # a nursery that has just died shows as a dead node
+            socket.send_fds(self._requests, [bytes([STAGES.index(name)])], [theirs.fileno()])
+        return Lifeline(ours.detach())
+
+    def close(self) -> None:
+        """Returns when every node has gone. Close their lifelines first."""
+        self._requests.close()
+        try:
+            self._nursery.wait(_PATIENCE)
+        except subprocess.TimeoutExpired:
+            os.killpg(self._nursery.pid, signal.SIGKILL)
+            self._nursery.wait()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _open_nursery(self) -> None:
+        self._requests, theirs = socket.socketpair()
+        command = [sys.executable, "-P", "-m", "foveate.pipeline.nursery", str(theirs.fileno())]
+        with theirs:
+            self._nursery = subprocess.Popen(
+                [*command, *self._arguments],
+                pass_fds=[theirs.fileno()],
+                stdout=subprocess.DEVNULL,
+                env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                start_new_session=True,  # Ctrl-C is for the supervisor, which ends the rest
+            )

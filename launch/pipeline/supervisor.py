@@ -1,0 +1,235 @@
+"""Runs the nodes, keeps them running, and hands their results to the caller."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, Self
+
+import zmq
+from msgspec.structs import replace
+
+from foveate.pipeline.continuity import Continuity
+from foveate.pipeline.crew import Crew, error_of
+from foveate.pipeline.inbox import Inbox
+from foveate.pipeline.launcher import Launcher
+from foveate.pipeline.lifeline import Lifeline, Order
+from foveate.pipeline.preflight import check_network, check_recognition, check_target
+from foveate.pipeline.station import TICK
+from foveate.pipeline.table import Plan, Report
+from foveate.settings import NetworkSettings, Settings
+from foveate.stream.errors import InputError
+from foveate.stream.health import Health, Monitor
+from foveate.stream.messages import Controls, Recognized
+from foveate.stream.parcels import STAGES, Ending, Parcel, SourceState
+from foveate.stream.sockets import Socket, Sockets, receive
+
+_LOG = logging.getLogger("foveate")
+_READ_AHEAD = 2  # results of a replay that may wait, beyond the frames in flight
+
+
+class Pipeline:
+    """A run of all four nodes, or of one whose partners run elsewhere.
+
+    Entering returns once the nodes are ready, and frames flow from the first `take`. Everything but
+    `take` may be called from any thread.
+    """
+
+    table = "foveate.pipeline.table:NODES"
+
+    def __init__(
+        self,
+        source: Any,
+        db: Path,
+        settings: Settings,
+        *,
+        learn: bool = True,
+        realtime: bool = False,
+        find: str | None = None,
+        names: Sequence[str] = STAGES,
+        report: Report = _LOG.warning,
+    ) -> None:
+        self.db = db
+        self.settings = settings
+        self.may_learn = learn
+        self.stopped = False
+        self._names = names
+        self._report = report
+        self.source = os.fspath(source) if isinstance(source, os.PathLike) else source
+        self._plan = Plan(settings, self.source, realtime, str(db), learn)
+        self.controls = Controls(learn, find, picture=settings.output.video is not None)
+        self._monitor = Monitor(one_clock=names == STAGES)
+        self._continuity = Continuity()
+        self._inbox = Inbox()
+        self._crew: Crew | None = None
+        self._ordering = threading.RLock()
+        self._ordered: Lifeline | None = None  # the recognition node that has had its first order
+        self._flowing = False
+        self._failure: BaseException | None = None
+        self._ready = threading.Event()
+        self._thread = threading.Thread(target=self._supervise, name="supervisor", daemon=True)
+
+    def __enter__(self) -> Self:
+        if STAGES[-1] in self._names:
+            check_recognition(self.db, self.settings, learn=self.may_learn)
+            check_target(self.db, self.controls.find)
+        if self._names != STAGES:
+            check_network(self._names, self._plan)
+        self._thread.start()
+        with ExitStack() as undo:
+            undo.callback(self.close)
+            self._ready.wait()
+            if self._failure:
+                raise self._failure
+            undo.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[Recognized]:
+        with suppress(EOFError):
+            while True:
+                if recognized := self.take(TICK):
+                    yield recognized
+
+    def take(self, timeout: float) -> Recognized | None:
+        """The next result, or None if there is none yet. Raises `EOFError` at the end."""
+        if self.stopped:
+            raise EOFError
+        if not self._flowing:
+            self._flowing = True
+            self._order()
+        recognized = self._inbox.take(timeout)
+        if recognized and not self._monitor.source.live:
+            self._order(permits=1)
+        return recognized
+
+    def stop(self) -> None:
+        """Ask the run to end. This is safe in a signal handler."""
+        self.stopped = True
+
+    def close(self) -> None:
+        """End the run, and wait until its processes are gone."""
+        self.stop()
+        if self._thread.is_alive() and self._thread is not threading.current_thread():
+            self._thread.join()
+
+    def steer(self, **changes: Any) -> None:
+        """Change fields of `controls`."""
+        if changes.get("learn") and not self.may_learn:
+            raise InputError("This run has its database open for reading only, so it cannot learn.")
+        check_target(self.db, changes.get("find"))
+        if self.settings.output.video is not None:
+            changes["picture"] = True
+        with self._ordering:
+            self.controls = replace(self.controls, **changes)
+            self._order()
+
+    def pause(self) -> None:
+        self._inbox.allow(0)
+
+    def step(self) -> None:
+        """Let one more result through, and pause."""
+        self._inbox.allow(1)
+
+    def resume(self) -> None:
+        self._inbox.allow(None)
+
+    @property
+    def paused(self) -> bool:
+        return self._inbox.paused
+
+    @property
+    def live(self) -> bool:
+        return self._source.live
+
+    @property
+    def total(self) -> int | None:
+        return self._source.total
+
+    @property
+    def _source(self) -> SourceState:
+        return (self._crew and self._crew.source) or self._monitor.source
+
+    def health(self) -> Health:
+        health = self._monitor.health()
+        health.mode, health.trouble = self._source.mode, self._source.trouble
+        health.dropped += self._inbox.dropped
+        for stage in health.stages:
+            if self._crew and (member := self._crew.members.get(stage.name)):
+                stage.state, stage.restarts, stage.pid = member.state, member.restarts, member.pid
+        return health
+
+    def _order(self, permits: int = 0) -> None:
+        with self._ordering:
+            if self._flowing and self._crew and (member := self._crew.members.get(STAGES[-1])):
+                if member.lifeline is not self._ordered:
+                    self._ordered = member.lifeline
+                    permits += _READ_AHEAD
+                self._ordered.send(Order(self.controls, permits))
+
+    def _supervise(self) -> None:
+        """The supervisor's thread, which goes on whatever the reader does."""
+        try:
+            with ExitStack() as stack:
+                ending = self._watch(*self._set_up(stack))
+            if ending and ending.error:
+                raise error_of(ending.error, ending.status)
+        except BaseException as error:
+            self._failure = error
+        self._inbox.close(self._failure)
+        self._ready.set()
+
+    def _set_up(self, stack: ExitStack) -> tuple[Crew, Socket]:
+        launcher = Launcher(self.table, self._names)
+        stack.callback(launcher.close)
+        plan = replace(self._plan, results=launcher.endpoint("results"))
+        if self._names == STAGES:
+            network = NetworkSettings(*map(launcher.endpoint, STAGES))
+            plan = replace(plan, settings=replace(plan.settings, network=network))
+        results = stack.enter_context(Sockets()).listen(zmq.PULL, plan.results)
+        self._crew = Crew(self._names, plan, launcher, self.table, self._report)
+        stack.callback(self._crew.dismiss)
+        return self._crew, results
+
+    def _watch(self, crew: Crew, results: Socket) -> Ending | None:
+        checked = time.monotonic()
+        while not self.stopped:
+            if not self._ready.is_set():
+                crew.muster()
+                if crew.ready:
+                    self._ready.set()
+            if ending := self._listen(crew, results):
+                return ending
+            # A long gap means that the whole machine, or this process, stood still.
+            now = time.monotonic()
+            crew.count_silence(min(now - checked, 2 * TICK))
+            checked = now
+        return None
+
+    def _listen(self, crew: Crew, results: Socket) -> Ending | None:
+        members = {member.lifeline.fileno(): member for member in crew.members.values()}
+        ready, _, broken = zmq.select([results, *members], [], list(members), TICK)
+        if results in ready and (
+            ending := self._accept(crew, receive(results, Parcel[Recognized]))
+        ):
+            return ending
+        for descriptor in members.keys() & {*ready, *broken}:
+            crew.listen(members[descriptor])
+        if STAGES[-1] not in crew.members:
+            return crew.ending
+        if crew.members[STAGES[-1]].lifeline is not self._ordered:
+            self._order()
+        return None
+
+    def _accept(self, crew: Crew, parcel: Parcel[Recognized]) -> Ending | None:
+        self._monitor.observe(parcel)
+        if parcel.body:
+            self._continuity.mend(parcel.body.result, parcel.stamps[-1].life)
+            crew.resume_from(parcel.body.result.time, self._continuity.unused_track)
+            self._inbox.put(parcel.body)
+        return parcel.ending

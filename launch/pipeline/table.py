@@ -1,0 +1,76 @@
+"""Every process of the pipeline, and what each is told at its start."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from foveate.settings import Settings
+from foveate.stream.messages import Attended, Described, Feedback, Frame
+
+
+class Plan(Struct, frozen=True):
+    """It goes over the lifeline, because a command line would show a source's password."""
+
+    settings: Settings  # `network` holds this run's endpoints
+    source: Any  # a number or text; an iterable of frames never leaves the caller's process
+    realtime: bool
+    db: str
+    learn: bool
+    results: str = ""  # the endpoint at which the supervisor listens
+    first_track: int = 1
+    restarted: bool = False
+    played: float = 0.0  # seconds of the source that have given results
+
+
+Report = Callable[[str], None]
+
+
+class Node(NamedTuple):
+    module: str  # imported ahead of time, once for all nodes
+    takes: type
+    open: Callable[[Plan, Report], AbstractContextManager[Any]]
+
+
+@contextmanager
+def _capture(plan: Plan, report: Report) -> Iterator[Any]:
+    from foveate.nodes.capture import CaptureStage
+    from foveate.nodes.sources.opening import open_source
+
+    # A camera that was there before is worth waiting for.
+    settings = replace(plan.settings.source, wait=plan.settings.source.wait or plan.restarted)
+    with open_source(plan.source, settings, realtime=plan.realtime, report=report) as source:
+        yield CaptureStage(source)
+
+
+def _saliency(plan: Plan, _: Report) -> AbstractContextManager[Any]:
+    from foveate.nodes.saliency import SaliencyStage
+
+    return nullcontext(SaliencyStage(plan.settings))
+
+
+def _features(plan: Plan, _: Report) -> AbstractContextManager[Any]:
+    from foveate.nodes.features import FeatureStage
+
+    return nullcontext(FeatureStage(plan.settings))
+
+
+def _recognition(plan: Plan, _: Report) -> AbstractContextManager[Any]:
+    from foveate.nodes.recognition import RecognitionStage
+
+    return closing(
+        RecognitionStage(
+            plan.settings, Path(plan.db), learn=plan.learn, first_track=plan.first_track
+        )
+    )
+
+
+NODES = {
+    "capture": Node("foveate.nodes.capture", Feedback, _capture),
+    "saliency": Node("foveate.nodes.saliency", Frame, _saliency),
+    "features": Node("foveate.nodes.features", Attended, _features),
+    "recognition": Node("foveate.nodes.recognition", Described, _recognition),
+}

@@ -1,0 +1,128 @@
+"""The four-process pipeline, from Python."""
+
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from foveate.nodes.database.store import default_path
+from foveate.pipeline.outputs import Taker, check_outputs, running
+from foveate.pipeline.supervisor import Pipeline
+from foveate.settings import SettingsLike, load_settings
+from foveate.stream.errors import InputError
+from foveate.stream.health import Health
+from foveate.stream.messages import Array
+from foveate.stream.results import Result
+
+
+def watch(
+    source: int | str | PathLike[str] | Iterable[Array],
+    db: str | PathLike[str] | None = None,
+    learn: bool = True,
+    *,
+    realtime: bool = False,
+    find: str | int | None = None,
+    model: str | None = None,
+    settings: SettingsLike = None,
+) -> "Watch":
+    """Start the pipeline on a camera, file, folder, URL or iterable of BGR frames.
+
+    `settings` is a TOML file, nested dicts or `Settings`; its `output` table applies too.
+    """
+    loaded = load_settings(settings, {"attention": {"model": model}})
+    path = default_path() if db is None else Path(db)
+    check_outputs(loaded, source, path, settings)
+    errors: list[Exception] = []
+    if not isinstance(source, int | str | PathLike | list | tuple):
+        source = _guarded(_frames(source), errors)
+    pipeline = Pipeline(source, path, loaded, learn=learn, realtime=realtime, find=_target(find))
+    try:
+        return Watch(pipeline, errors)
+    except InputError:
+        if errors:  # the source seemed empty because it raised
+            raise errors[0] from None
+        raise
+
+
+class Watch:
+    """An iterator of results. The run ends with the source, on `close`, or when this is dropped."""
+
+    def __init__(self, pipeline: Pipeline, errors: list[Exception]) -> None:
+        self._pipeline = pipeline
+        self._errors = errors
+        stack = ExitStack()
+        self._results = _results(pipeline, stack, stack.enter_context(running(pipeline)))
+        self._finalize = weakref.finalize(self, stack.close)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Result:
+        result = next(self._results, None)
+        if result is None:
+            raise self._errors.pop() if self._errors else StopIteration
+        return result
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._finalize()
+
+    def health(self) -> Health:
+        return self._pipeline.health()
+
+    @property
+    def find(self) -> str | int | None:
+        """The name or id of the object that attention is biased towards."""
+        return self._pipeline.controls.find
+
+    @find.setter
+    def find(self, target: str | int | None) -> None:
+        self._pipeline.steer(find=_target(target))
+
+    @property
+    def learn(self) -> bool:
+        return self._pipeline.controls.learn
+
+    @learn.setter
+    def learn(self, wanted: bool) -> None:
+        self._pipeline.steer(learn=bool(wanted))
+
+
+def _results(pipeline: Pipeline, stack: ExitStack, takers: list[Taker]) -> Iterator[Result]:
+    with stack:
+        for recognized in pipeline:
+            for take in takers:
+                take(recognized)
+            yield recognized.result
+
+
+def _target(find: str | int | None) -> str | None:
+    return None if find is None else str(find)
+
+
+def _frames(source: Any) -> Iterator[Array]:
+    if isinstance(source, np.ndarray) and source.shape[2:] in ((), (1,), (3,), (4,)):
+        return iter([source])  # one picture, whose rows are no frames
+    try:
+        frames: Iterator[Array] = iter(source)
+    except TypeError:
+        kind = type(source).__name__
+        raise InputError(f"A source is a number, a path, a URL or frames, not {kind}.") from None
+    return frames
+
+
+def _guarded(frames: Iterator[Array], errors: list[Exception]) -> Iterator[Array]:
+    """End at an exception of the caller's own, and keep it to be raised after the last result."""
+    try:
+        yield from frames
+    except Exception as error:
+        errors.append(error)
