@@ -11,7 +11,8 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.features import FeatureMaps
-from foveate.kernels.attention.sampling import Grid, blur, sample_image
+from foveate.kernels.attention.gaussian import blur
+from foveate.kernels.attention.sampling import Grid, sample_image
 from foveate.kernels.jit import kernel
 
 PALETTE = 8

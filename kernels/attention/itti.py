@@ -9,9 +9,10 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.features import SALIENCY_LEVEL, normalize
+from foveate.kernels.attention.gaussian import blur
 from foveate.kernels.attention.network import Network
 from foveate.kernels.attention.salience import Fixation, Salience, biased, peak_scale
-from foveate.kernels.attention.sampling import blur, stretch
+from foveate.kernels.attention.sampling import stretch
 from foveate.kernels.attention.shape import flood
 
 # The channels that make up each conspicuity map.

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.attention.sampling import Axis, Grid, blur, resample
+from foveate.kernels.attention.gaussian import blur
+from foveate.kernels.attention.sampling import Axis, Grid, resample
 from foveate.kernels.jit import inline, kernel
 
 LEVELS = 4

@@ -12,11 +12,10 @@ import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.jit import inline, kernel
+from foveate.kernels.attention.gaussian import REACH, mirrored
+from foveate.kernels.jit import kernel
 
-_TAPS_AT_ONCE = 4
 _NARROWEST = 0.5  # σ in samples; a narrower Gaussian would snap to the nearest one
-_GAUSSIAN_REACH = 3.3  # σ; a shorter tail would make a circular mask measurably square
 
 
 class Axis(NamedTuple):
@@ -73,41 +72,27 @@ def taps(old: Axis, new: Axis, sigma: float = 0.0) -> Taps:
     centre = new.positions()[:, None] / old.step + (old.count - 1) / 2
     centre = centre.clip(-0.5, old.count - 0.5)
     spread = max(sigma / old.step, _NARROWEST)
-    count = math.ceil(2 * _GAUSSIAN_REACH * spread) if sigma else 2
+    count = 2 * math.ceil(REACH * spread) if sigma else 2
     index = np.floor(centre - count / 2 + 1) + np.arange(count)
     distance = np.abs(index - centre)
     weight = np.exp(-0.5 * (distance / spread) ** 2) if sigma else 1 - distance
     weight /= weight.sum(axis=1, keepdims=True)
-    return Taps(_mirrored(index, old.count), weight.astype(np.float32))
-
-
-def _mirrored(index: Array, count: int) -> Array:
-    """Repeating the edge instead would let one row of pixels rule the coarse levels' borders."""
-    folded = index % (2 * count)
-    mirrored: Array = np.minimum(folded, 2 * count - 1 - folded).astype(np.uint32)
-    return mirrored
+    return Taps(mirrored(index, old.count), weight.astype(np.float32))
 
 
 def resample(stack: Array, old: Grid, new: Grid, sigma: float = 0.0) -> Array:
     rows, columns = taps(old.y, new.y, sigma), taps(old.x, new.x, sigma)
-    # Only the pass over rows is vectorized, so the other one gets the smaller array.
+    # The pass over columns costs more, so it gets the smaller array.
     if new.y.count <= old.y.count:
         return mix_columns(_mix_rows(stack, *rows), *columns)
     return _mix_rows(mix_columns(stack, *columns), *rows)
 
 
-def blur(stack: Array, sigma: float) -> Array:
-    """A Gaussian of σ cells on each plane. Edges are mirrors."""
-    return _blur(stack, *_blur_taps(stack.shape[1], sigma))
-
-
-@lru_cache(maxsize=256)
-def _blur_taps(rows: int, sigma: float) -> Taps:
-    radius = round(_GAUSSIAN_REACH * sigma)
-    offsets = np.arange(-radius, radius + 1)
-    bell = np.exp(-0.5 * (offsets / sigma) ** 2)
-    index = _mirrored(np.arange(rows)[:, None] + offsets, rows)
-    return Taps(index, np.tile(bell / bell.sum(), (rows, 1)).astype(np.float32))
+def mix_columns(stack: Array, index: Array, weight: Array) -> Array:
+    """Taps fall anywhere along a row, so only turning the columns into rows lets this vectorize."""
+    columns = cv2.transpose(stack.reshape(-1, stack.shape[2]))
+    mixed = cv2.transpose(_mix_rows(columns[None], index, weight)[0])
+    return mixed.reshape(*stack.shape[:2], -1)
 
 
 def sample_image(image: Array, grid: Grid, sigma: float) -> Array:
@@ -123,7 +108,11 @@ def sample_image(image: Array, grid: Grid, sigma: float) -> Array:
     )  # a pixel is a box
     pixels = np.ascontiguousarray(image).reshape(1, old.y.count, -1)
     pixels.flags.writeable = False  # one compiled signature, whichever kind the caller has
-    return _sample_image(pixels, *taps(old.y, grid.y, remaining), *taps(old.x, grid.x, remaining))
+    lines = _mix_rows(pixels, *taps(old.y, grid.y, remaining))
+    columns = cv2.transpose(lines[0]).reshape(1, old.x.count, -1)
+    index, weight = taps(old.x, grid.x, remaining)
+    planes = cv2.transpose(_mix_rows(columns, index, weight * np.float32(1 / 255))[0])
+    return planes.reshape(3, grid.y.count, grid.x.count)
 
 
 def stretch(plane: Array, rows: int, columns: int) -> Array:
@@ -133,105 +122,24 @@ def stretch(plane: Array, rows: int, columns: int) -> Array:
     return cv2.resize(plane.astype(np.float32, copy=False), (columns, rows), interpolation=method)
 
 
-@inline
-def _mix_row(out: Array, stack: Array, plane: int, index: Array, weight: Array, y: int) -> None:
-    count = index.shape[1]
-    whole = count - count % _TAPS_AT_ONCE
-    for x in range(len(out)):
-        out[x] = 0
-    for k in range(0, whole, _TAPS_AT_ONCE):
-        a, b, c, d = index[y, k], index[y, k + 1], index[y, k + 2], index[y, k + 3]
-        wa, wb, wc, wd = weight[y, k], weight[y, k + 1], weight[y, k + 2], weight[y, k + 3]
-        for x in range(len(out)):
-            out[x] += (
-                wa * stack[plane, a, x]
-                + wb * stack[plane, b, x]
-                + wc * stack[plane, c, x]
-                + wd * stack[plane, d, x]
-            )
-    for k in range(whole, count):
-        a, wa = index[y, k], weight[y, k]
-        for x in range(len(out)):
-            out[x] += wa * stack[plane, a, x]
-
-
-@inline
-def _slide(out: Array, line: Array, weight: Array) -> None:
-    count = weight.shape[1]
-    whole = count - count % _TAPS_AT_ONCE
-    for x in range(len(out)):
-        out[x] = 0
-    for group in range(count // _TAPS_AT_ONCE):
-        k = group * _TAPS_AT_ONCE
-        wa, wb, wc, wd = weight[0, k], weight[0, k + 1], weight[0, k + 2], weight[0, k + 3]
-        ahead = line[k:]
-        for x in range(len(out)):
-            out[x] += wa * ahead[x] + wb * ahead[x + 1] + wc * ahead[x + 2] + wd * ahead[x + 3]
-    for k in range(whole, count):
-        wa, ahead = weight[0, k], line[k:]
-        for x in range(len(out)):
-            out[x] += wa * ahead[x]
-
-
 @kernel
 def _mix_rows(stack: Array, index: Array, weight: Array) -> Array:
-    out = np.empty((len(stack), len(index), stack.shape[2]), np.float32)
-    for plane in range(len(stack)):
-        for y in range(len(index)):
-            _mix_row(out[plane, y], stack, plane, index, weight, y)
-    return out
-
-
-@kernel
-def _blur(stack: Array, index: Array, weight: Array) -> Array:
-    """Down the columns into one padded line, and then along it while it is in the cache."""
-    planes, rows, columns = stack.shape
+    planes, _, columns = stack.shape
     count = index.shape[1]
-    radius = count // 2
-    out = np.empty(stack.shape, np.float32)
-    line = np.empty(columns + 2 * radius, np.float32)
-    inner = line[radius : radius + columns]
+    out = np.empty((planes, len(index), columns), np.float32)
+    zero = np.float32(0)
     for plane in range(planes):
-        for y in range(rows):
-            _mix_row(inner, stack, plane, index, weight, y)
-            for k in range(radius):
-                line[radius - 1 - k] = line[radius + k]
-                line[radius + columns + k] = line[radius + columns - 1 - k]
-            _slide(out[plane, y], line, weight)
-    return out
-
-
-@kernel
-def mix_columns(stack: Array, index: Array, weight: Array) -> Array:
-    planes, rows, _ = stack.shape
-    out = np.empty((planes, rows, len(index)), np.float32)
-    for plane in range(planes):
-        for y in range(rows):
-            for x in range(len(index)):
-                total = np.float32(0)
-                for k in range(index.shape[1]):
-                    total += weight[x, k] * stack[plane, y, index[x, k]]
-                out[plane, y, x] = total
-    return out
-
-
-@kernel
-def _sample_image(
-    pixels: Array, rows: Array, row_weight: Array, columns: Array, column_weight: Array
-) -> Array:
-    out = np.empty((3, len(rows), len(columns)), np.float32)
-    line = np.empty(pixels.shape[2], np.float32)
-    colours = line.reshape(-1, 3)
-    for y in range(len(rows)):
-        _mix_row(line, pixels, 0, rows, row_weight, y)
-        for x in range(len(columns)):
-            blue = green = red = np.float32(0)
-            for k in range(columns.shape[1]):
-                column, weight = columns[x, k], column_weight[x, k]
-                blue += weight * colours[column, 0]
-                green += weight * colours[column, 1]
-                red += weight * colours[column, 2]
-            out[0, y, x] = blue * np.float32(1 / 255)
-            out[1, y, x] = green * np.float32(1 / 255)
-            out[2, y, x] = red * np.float32(1 / 255)
+        for y in range(len(index)):
+            for k in range(0, count, 4):  # four taps a pass, of which the last two may be spare
+                j = min(k + 2, count - 2)
+                a, b, c, d = index[y, k], index[y, k + 1], index[y, j], index[y, j + 1]
+                wa, wb = weight[y, k], weight[y, k + 1]
+                wc, wd = (weight[y, j], weight[y, j + 1]) if j > k else (zero, zero)
+                for x in range(columns):
+                    out[plane, y, x] = (out[plane, y, x] if k else zero) + (
+                        wa * stack[plane, a, x]
+                        + wb * stack[plane, b, x]
+                        + wc * stack[plane, c, x]
+                        + wd * stack[plane, d, x]
+                    )
     return out
