@@ -44,8 +44,8 @@ def support(along: np.float32, strength: np.float32) -> np.float32:
 def step_gains(fields: Array, turned: Array, toll: float, gains: Array) -> None:
     """What a step into each cell earns on each heading, transposed for the flat headings.
 
-    `fields` is (5, H, W): the edge's doubled-angle cosine and sine parts, its strength, and the
-    area evidence summed along x and along y. `turned` is the same, transposed.
+    `fields` is (6, H, W): the edge's doubled-angle cosine and sine parts, its strength, the area
+    evidence summed along x and along y, and a step's weight. `turned` is the same, transposed.
     """
     for number in range(HEADINGS):
         flat, sign, slope, dx, dy = _heading(number)
@@ -56,10 +56,10 @@ def step_gains(fields: Array, turned: Array, toll: float, gains: Array) -> None:
         by_x, by_y = _f(0.5 * dy * length), _f(-0.5 * dx * length)
         for row in range(rows):
             a, b, strength = maps[0, row], maps[1, row], maps[2, row]
-            left, above, line = maps[3, row], maps[4, row], out[row]
+            left, above, weight, line = maps[3, row], maps[4, row], maps[5, row], out[row]
             for i in range(columns):
                 edge = support(a[i] * cos + b[i] * sin, strength[i]) - _f(toll)
-                line[i] = length * edge + by_x * left[i] + by_y * above[i]
+                line[i] = length * weight[i] * edge + by_x * left[i] + by_y * above[i]
 
 
 @kernel

@@ -17,11 +17,12 @@ from foveate.kernels.geometry import as_points
 from foveate.kernels.motion import shrink
 
 _CELLS = 160 * 120  # contours run on a grid of this many cells, each 2×2 pixels of the sketch
-_TOLL = 0.42  # the edge support at which a step pays for itself; higher finds parts, lower groups
+_TOLL = 0.36  # the edge support at which a step pays for itself; higher finds parts, lower groups
 _PLAIN_COST = 0.1  # for each cell inside, at most half of this
-_MOTION_GAIN = 0.3
+_MOTION_GAIN = 0.15
 _HALF_CONTRAST = 5.0  # the slope, in grey levels a pixel, of an edge that gives half support
-_PROPOSALS = 3  # through each of the top, right, bottom and left extremes
+_PROPOSALS = 2  # through each of the top, right, bottom and left extremes
+_NEAR = 20  # cells from the point within which all steps weigh alike
 _SHORTEST = 28  # cells around
 _BRIGHTNESS = (190 * np.log(np.arange(256) + 60)).astype(np.float32)  # equal ratios, equal steps
 _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [0, -1, 1], [1, -0.5, -0.5]], np.float32)
@@ -60,6 +61,9 @@ def find_outline(
     # Summed from the point, so that an unfinished path is credited with what it has swept.
     along_x, along_y = inside.cumsum(axis=1), inside.cumsum(axis=0)
     fields[3], fields[4] = along_x - along_x[:, x, None], along_y - along_y[y]
+    # By angle rather than length alone, or the longest contour would always earn the most.
+    squared = (np.arange(grid[0]) - x) ** 2 + (np.arange(grid[1])[:, None] - y) ** 2
+    fields[5] = (2 * _NEAR**2 / (squared + _NEAR**2)).astype(np.float32) ** 0.25
     labels = _colour_labels(cv2.resize(colours, grid))
     proposals = [_judge(path, labels, motion, cell) for path in _contours(fields, x, y)]
     return max(proposals, key=lambda outline: outline.merit, default=None)
@@ -78,7 +82,7 @@ def _edges(colours: Array) -> tuple[Array, Array]:
     cos, sin, slope = (
         cv2.resize(part, grid) for part in ((xx - yy) / slope, 2 * xy / slope, slope)
     )
-    fields = np.zeros((5, *slope.shape), np.float32)
+    fields = np.zeros((6, *slope.shape), np.float32)
     fields[0], fields[1] = cos / (slope + _HALF_CONTRAST), sin / (slope + _HALF_CONTRAST)
     # The picture's border hides the rest of what it cuts, so running along it costs little.
     fields[:2, [0, -1]] = fields[:2, :, [0, -1]] = 0
@@ -133,7 +137,7 @@ def _judge(path: Array, labels: Array, motion: Array | None, cell: Array) -> Out
     closure = float(lengths @ support / lengths.sum())
     tenth = len(path) // 10
     weakest = np.convolve(np.r_[support, support[:tenth]], np.ones(tenth) / tenth, "valid").min()
-    merit = (closure + 0.3 * weakest - 0.4) * lengths.sum() ** 0.5 * contrast
+    merit = (closure + 0.3 * weakest - 0.36) * lengths.sum() ** 0.5 * contrast
     moving = False
     if motion is not None:
         together = cv2.mean(motion, mask)[0]

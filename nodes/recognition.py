@@ -12,6 +12,7 @@ from foveate.nodes.database.store import Missing, NoRoom, Store
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.finder import Finder
 from foveate.nodes.search.findings import Findings, Match
+from foveate.nodes.search.verify import compare
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.sightings import sighting
 from foveate.nodes.video.duplicates import Duplicates
@@ -128,7 +129,11 @@ class RecognitionStage:
         rest = self._unexplained(keypoints)
         findings = search(rest) if len(rest) >= _PLAIN else Findings()
         if look.purpose == "outline" and learning:
-            doubtful = any(iou(hint.outline, region.outline) > 0.5 for hint in findings.hints)
+            doubtful = any(
+                iou(hint.outline, region.outline) > 0.5
+                and compare(self.catalog.view(hint.view_id), scene.picture, hint.pose).same
+                for hint in findings.hints
+            )
             stranger = findings.finished and not doubtful
             return self._learner.consider(region, scene, pyramid, stranger=stranger)
         if findings.matches:

@@ -6,7 +6,7 @@ import numpy as np
 
 from foveate.kernels.alignment import Pyramid
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import inside
+from foveate.kernels.geometry import inside, project
 from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.motion import carry
 from foveate.nodes.settings.video import FEEDBACK_LAG
@@ -20,8 +20,11 @@ _RIGID = 0.55  # support below which a candidate is not one solid thing
 _AGREE = 0.75  # intersection over union of two outlines of one thing
 _MOST_TRIES = 10  # outlines asked for one candidate
 _MOST_CANDIDATES = 6
+_DISSENT = 0.93  # what an outline that disagrees leaves of a candidate's merit
+_SEED_WORTH = 25  # keypoints under a seed that promise as much as one point of merit
 _SEED_LIFE = 24  # frames for which a seed waits, and for which its place is not tried again
 _SEED_REACH = 0.05  # of the picture's side
+_SEED_SPEED = 0.002  # likewise, each frame
 _BORDER = 0.012  # likewise; an outline this near the border may be cut by it
 
 
@@ -30,6 +33,7 @@ class Candidate:
     follower: Follower
     merit: float
     clipped: bool
+    moving: bool
     parent: Track | None  # it would be a new view of this track's object
     votes: int = 1
     tries: int = 0
@@ -40,6 +44,7 @@ class Candidate:
 class _Seed:
     point: Array  # (1, 2)
     weight: float  # 0 once it has been tried
+    moving: bool
     life: int = _SEED_LIFE
 
 
@@ -87,58 +92,56 @@ class Candidates:
         if densest.sum() >= least and all(
             np.linalg.norm(s.point - point) > reach for s in self._seeds
         ):
-            self._seeds.append(_Seed(point, float(densest.sum())))
+            own = carry(scene.flow, picture_size(scene), point) - project(scene.camera, point)
+            moving = bool(np.linalg.norm(own) > _SEED_SPEED * picture_side(scene))
+            self._seeds.append(_Seed(point, float(densest.sum()), moving))
 
-    def request(self, taken: list[Array]) -> Request | None:
-        """The next point to outline: a candidate's, or else the best seed outside `taken`."""
-        if waiting := [c for c in self._candidates if c.wait <= 0]:
-            candidate = max(waiting, key=lambda c: c.merit)
-            candidate.tries, candidate.wait = candidate.tries + 1, FEEDBACK_LAG + 2
-            # Another point each time, so that agreement says more than that nothing has changed.
-            corners = candidate.follower.outline
-            point = 0.7 * corners.mean(axis=0) + 0.3 * corners[3 * candidate.tries % len(corners)]
-            return Request(
-                "outline", point[None], candidate.parent.number if candidate.parent else 0
-            )
-        for seed in sorted(self._seeds, key=lambda seed: -seed.weight):
-            free = not any(inside(outline, seed.point)[0] for outline in taken + self.outlines())
-            if seed.weight and free:
-                seed.weight, seed.life = 0, _SEED_LIFE
-                return Request("outline", seed.point)
-        return None
+    def request(self, taken: list[Array], *, urgent: bool) -> Request | None:
+        """The next point to outline, outside `taken`. What moves is urgent, as it may not stay."""
+        waiting = [c for c in self._candidates if c.wait <= 0 and (c.moving or not urgent)]
+        seeds = [s for s in self._seeds if s.weight and (s.moving or not urgent)]
+        seeds = [
+            s for s in seeds if not any(inside(o, s.point)[0] for o in taken + self.outlines())
+        ]
+        candidate = max(waiting, key=lambda candidate: candidate.merit, default=None)
+        seed = max(seeds, key=lambda seed: seed.weight, default=None)
+        if seed and (not candidate or seed.weight > _SEED_WORTH * candidate.merit):
+            seed.weight, seed.life = 0, _SEED_LIFE
+            return Request("outline", seed.point)
+        if not candidate:
+            return None
+        candidate.tries, candidate.wait = candidate.tries + 1, FEEDBACK_LAG + 2
+        # Another point each time, so that agreement says more than that nothing has changed.
+        corners = candidate.follower.outline
+        point = 0.7 * corners.mean(axis=0) + 0.3 * corners[3 * candidate.tries % len(corners)]
+        return Request("outline", point[None], candidate.parent.number if candidate.parent else 0)
 
     def vote(
         self, region: Region, scene: Scene, pyramid: Pyramid, parent: Track | None
     ) -> Candidate | None:
         """Count an outline for the candidate that it agrees with, or let it replace worse ones."""
-        margin = _BORDER * picture_side(scene)
-        clipped = bool(
-            (
-                (region.outline < margin)
-                | (region.outline > np.subtract(picture_size(scene), margin + 1))
-            ).any()
-        )
-        merit = region.merit / (2 if clipped else 1)
+        keypoints = Keypoints(region.table, region.descriptors)
+        view, pose = cut_view(scene.picture, region.outline, keypoints, region.look.features)
+        worth, clipped = merit(region, scene), _is_clipped(region, scene)
         rivals = [
             c for c in self._candidates if shared_share(c.follower.outline, region.outline) > 0.5
         ]
-        same = [
-            c
-            for c in rivals
-            if c.parent is parent and iou(c.follower.outline, region.outline) > _AGREE
-        ]
-        if not same and any(c.merit >= merit for c in rivals):
+        for candidate in rivals:
+            if (
+                candidate.parent is parent
+                and iou(candidate.follower.outline, region.outline) > _AGREE
+            ):
+                candidate.votes += 1
+                sharpness = len(keypoints) / len(candidate.follower.view.keypoints)
+                if worth * sharpness**0.5 > candidate.merit:
+                    candidate.follower = Follower(view, pose, pyramid)
+                    candidate.merit, candidate.clipped = worth, clipped
+                return candidate
+        for candidate in rivals:
+            candidate.merit *= _DISSENT
+        if any(candidate.merit >= worth for candidate in rivals):
             return None
-        keypoints = Keypoints(region.table, region.descriptors)
-        view, pose = cut_view(scene.picture, region.outline, keypoints, region.look.features)
-        if same:
-            candidate = same[0]
-            candidate.votes += 1
-            if merit > candidate.merit or parent:
-                candidate.follower = Follower(view, pose, pyramid)
-                candidate.merit, candidate.clipped = merit, clipped
-            return candidate
-        candidate = Candidate(Follower(view, pose, pyramid), merit, clipped, parent)
+        candidate = Candidate(Follower(view, pose, pyramid), worth, clipped, region.moving, parent)
         candidate.tries = max((c.tries for c in rivals), default=0)
         kept = [c for c in self._candidates if c not in rivals] + [candidate]
         self._candidates = sorted(kept, key=lambda c: -c.merit)[:_MOST_CANDIDATES]
@@ -147,3 +150,13 @@ class Candidates:
     def drop(self, outline: Array) -> None:
         """Forget the candidates in a place that has turned out to be known."""
         self._candidates = [c for c in self._candidates if iou(c.follower.outline, outline) < 0.3]
+
+
+def merit(region: Region, scene: Scene) -> float:
+    return region.merit / (2 if _is_clipped(region, scene) else 1)
+
+
+def _is_clipped(region: Region, scene: Scene) -> bool:
+    margin = _BORDER * picture_side(scene)
+    far = np.subtract(picture_size(scene), margin + 1)
+    return bool(((region.outline < margin) | (region.outline > far)).any())

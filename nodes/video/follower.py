@@ -24,6 +24,7 @@ from foveate.stream.messages import Scene
 _LEAST_ANCHORS = 6
 _LEAST_SUPPORT = 0.2
 _GOOD = 0.8  # share of the last frame's anchors at which no other start is tried
+_GLIDE = 0.75  # share of its speed that a thing not found keeps from frame to frame
 _SIDE_RANGE = 1.35  # times that the object may outgrow its template, or shrink below it
 
 
@@ -33,6 +34,7 @@ class Follower:
         self._view_side = area(view.outline) ** 0.5
         self._side = 0.0
         self._velocity = np.eye(3)
+        self._drift = np.zeros(2)  # pixels a frame against the scene
         self.pose = pose
         self.holding = 0  # anchors that fit
         self.support = 0.0  # their share of those inside the picture
@@ -51,9 +53,20 @@ class Follower:
     def follow(self, scene: Scene, pyramid: Pyramid) -> None:
         before, was_held = self.pose, self.held
         self._fit_template()
-        self._settle(pyramid, self._starts(scene), fallback=scene.camera @ before)
-        moving_on = self.held and was_held
-        self._velocity = self.pose @ np.linalg.inv(before) if moving_on else scene.camera
+        self._settle(
+            pyramid, self._starts(scene), similarity(1.0, *self._drift) @ scene.camera @ before
+        )
+        self._drift *= _GLIDE
+        self._velocity = scene.camera
+        if self.held and was_held:
+            self._velocity = self.pose @ np.linalg.inv(before)
+            centre = self._template.centre
+            self._drift = (project(self.pose, centre) - project(scene.camera @ before, centre))[0]
+
+    @property
+    def speed(self) -> float:
+        """Pixels a frame, against the scene."""
+        return float(np.hypot(*self._drift))
 
     def held_points(self) -> Array:
         return project(self.pose, self._template.anchors[self._states == HOLDS])
