@@ -1,4 +1,6 @@
-"""Comparing two aligned pictures, cell by cell."""
+"""Comparing two aligned pictures, window by window."""
+
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,6 +13,16 @@ CELL = 6  # pixels; a window is 2×2 cells
 SLACK = 2  # pixels by which a window may be out of place, on a curved or badly fitted surface
 _SHIFTS = 2 * SLACK + 1
 _NOISE = 1.0  # grey levels squared that a flat window varies by
+
+
+class Windows(NamedTuple):
+    """Measures of overlapping windows, one cell apart, each at the shift that suits it best."""
+
+    correlation: Array  # (rows, columns)
+    stored_contrast: Array  # in grey levels
+    live_contrast: Array
+    stored_tones: Array  # (rows, columns, 2, 3): the colours of its light and its dark parts
+    live_tones: Array
 
 
 def rectify(image: Array, pose: Array, size: tuple[int, int]) -> Array:
@@ -29,24 +41,14 @@ def rectify(image: Array, pose: Array, size: tuple[int, int]) -> Array:
     return cv2.warpPerspective(image, pose, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-def cell_means(patch: Array) -> Array:
-    """The mean of each cell of a patch that has a border of `SLACK`."""
-    inner = patch[SLACK:-SLACK, SLACK:-SLACK]
-    size = inner.shape[1] // CELL, inner.shape[0] // CELL
-    return cv2.resize(inner, size, interpolation=cv2.INTER_AREA)
-
-
-def correlate(stored: Array, live: Array) -> Array:
-    """For each window of two BGR patches: their best correlation, and the contrast of each.
-
-    The patches are whole cells within a border of `SLACK`. The result is (3, rows, columns), with
-    a row and a column fewer than there are cells.
-    """
+def measure_windows(stored: Array, live: Array) -> Windows:
+    """Compare two BGR patches that are whole cells within a border of `SLACK`."""
     first, second = _detail(stored), _detail(live)
-    rows, columns = ((side - 2 * SLACK) // CELL for side in first.shape)
-    windows = np.zeros((3, rows - 1, columns - 1), np.float32)
-    _correlate(first, second, _window_power(first), _window_power(second), windows)
-    return windows
+    rows, columns = ((side - 2 * SLACK) // CELL - 1 for side in first.shape)
+    best = np.zeros((4, rows, columns), np.float32)
+    _correlate(first, second, _window_power(first), _window_power(second), best)
+    centred = np.full((rows, columns), _SHIFTS * _SHIFTS // 2, np.float32)
+    return Windows(*best[:3], _tones(stored, first, centred), _tones(live, second, best[3]))
 
 
 def _detail(patch: Array) -> Array:
@@ -88,5 +90,30 @@ def _correlate(
                 second = np.sqrt(live_power[row * CELL + dy, column * CELL + dx] + noise)
                 correlation = cross / (pixels * first * second)
                 if shift == 0 or correlation > windows[0, row, column]:
-                    windows[0, row, column] = correlation
+                    windows[0, row, column], windows[3, row, column] = correlation, shift
                     windows[1, row, column], windows[2, row, column] = first, second
+
+
+@kernel
+def _tones(patch: Array, detail: Array, shifts: Array) -> Array:
+    """A mean would dilute the colour of print with that of its ground."""
+    tones = np.empty((shifts.shape[0], shifts.shape[1], 2, 3), np.float32)
+    zero, floor = np.float32(0), np.float32(0.1)
+    for row in range(shifts.shape[0]):
+        for column in range(shifts.shape[1]):
+            shift = np.int64(shifts[row, column])
+            top, left = row * CELL + shift // _SHIFTS, column * CELL + shift % _SHIFTS
+            for tone in range(2):
+                sign = np.float32(1 - 2 * tone)
+                total = blue = green = red = zero
+                for down in range(0, 2 * CELL, 2):
+                    for across in range(0, 2 * CELL, 2):
+                        y, x = np.uintp(top + down), np.uintp(left + across + (down >> 1 & 1))
+                        weight = max(sign * detail[y, x], floor)
+                        total += weight
+                        blue += weight * np.float32(patch[y, x, 0])
+                        green += weight * np.float32(patch[y, x, 1])
+                        red += weight * np.float32(patch[y, x, 2])
+                colour = tones[row, column, tone]
+                colour[0], colour[1], colour[2] = blue / total, green / total, red / total
+    return tones

@@ -24,7 +24,7 @@ _SUMS = ir.VectorType(_INT, _LANES)
 
 
 def interleave(vectors: Array) -> Array:
-    """(N, 128) integers as blocks for `block_dots`: two values of each vector, then the next two."""
+    """(N, 128) integers as blocks for `block_dots`: two values of each vector, then two more."""
     padded = np.zeros((-(-len(vectors) // BLOCK) * BLOCK, DESCRIPTOR), np.int16)
     padded[: len(vectors)] = vectors
     pairs = padded.view(np.int32).reshape(-1, BLOCK, DESCRIPTOR // 2)

@@ -1,8 +1,8 @@
 """An approximate nearest-neighbour index of signatures that grows a leaf at a time.
 
 It is a k-d tree with large leaves. A full leaf splits at the mean of its widest axis, so the tree
-follows the data, adding a keypoint costs the same at any size, and nothing is ever rebuilt. A search
-visits a fixed number of leaves, nearest first.
+follows the data, adding a keypoint costs the same at any size, and nothing is ever rebuilt.
+A search visits a fixed number of leaves, nearest first.
 """
 
 from typing import NamedTuple

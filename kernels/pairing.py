@@ -28,9 +28,10 @@ def group_pairs(labels: Array, stored: Array, live: Array, weights: Array) -> tu
     """
     zoom, turn = live[:, 2] / stored[:, 2], live[:, 3] - stored[:, 3]
     rows = [*stored.T[:2], *live.T[:3], zoom * np.cos(turn), zoom * np.sin(turn), weights]
+    spots = np.unique(live[:, 0] + np.float64(1e5) * live[:, 1], return_inverse=True)[1]
     groups = np.full(len(labels), -1, np.int32)
     totals = np.zeros(len(labels) // SMALLEST_GROUP, np.float32)
-    count = _group(labels.astype(np.int32), np.array(rows, np.float32), groups, totals)
+    count = _group(labels.astype(np.int32), np.array(rows, np.float32), spots, groups, totals)
     return groups, totals[:count]
 
 
@@ -68,8 +69,10 @@ def _agrees(pairs: Array, seed: int, other: int) -> bool:
 
 
 @kernel
-def _group(labels: Array, pairs: Array, groups: Array, totals: Array) -> int:
-    count = start = 0
+def _group(labels: Array, pairs: Array, spots: Array, groups: Array, totals: Array) -> int:
+    """Pairs at one live spot count once: SIFT gives a spot several angles, and patterns repeat."""
+    count = start = trial = 0
+    counted = np.zeros(len(labels), np.int32)
     while start < len(labels):
         end = start + 1
         while end < len(labels) and labels[end] == labels[start]:
@@ -80,9 +83,11 @@ def _group(labels: Array, pairs: Array, groups: Array, totals: Array) -> int:
             for seed in range(start, end):
                 if groups[seed] >= 0 or tried == SEEDS:
                     continue
-                tried, size, weight = tried + 1, 0, 0.0
+                tried, trial, size, weight = tried + 1, trial + 1, 0, 0.0
                 for other in range(start, end):
-                    if groups[other] < 0 and _agrees(pairs, seed, other):
+                    free = groups[other] < 0 and counted[spots[other]] != trial
+                    if free and _agrees(pairs, seed, other):
+                        counted[spots[other]] = trial
                         size, weight = size + 1, weight + pairs[7, other]
                 if size >= SMALLEST_GROUP and weight > heaviest:
                     best, heaviest = seed, weight

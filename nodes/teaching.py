@@ -67,7 +67,7 @@ def _against_background(image: Array) -> Array | None:
     best = int(alike.sum(axis=1).argmax())
     colour = corners[best]
     plain_corners = np.count_nonzero(np.abs(corners - colour).max(axis=1) <= PLAIN)
-    if plain_corners < 3 and alike[best].mean() < PLAIN_BORDER:
+    if alike[best].mean() < (PLAIN_BORDER / 2 if plain_corners >= 3 else PLAIN_BORDER):
         return None
     other = ~cv2.inRange(small, colour - PLAIN, colour + PLAIN)
     other = cv2.morphologyEx(other, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))

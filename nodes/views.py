@@ -9,6 +9,7 @@ from foveate.kernels.keypoints import Keypoints
 
 MARGIN = 8  # pixels kept around an outline, so that keypoints can be computed again from the crop
 MAX_KEYPOINTS = 500  # of a learned view
+SPREAD = 0.17  # σ of where an unbounded object is, as a share of its photo's width and height
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,18 @@ class View:
     keypoints: Keypoints  # pixels of the crop
     features: Array  # (42,) float32, the pre-attentive vector
     taught: bool = False  # given by the user, and so never replaced
+
+
+def focus(outline: Array, taught: bool) -> Array:
+    """1 / width and 1 / height of a taught photo in which nothing bounds the object; else zeros."""
+    unbounded = taught and len(outline) == 4 and outline[0].tolist() == [-0.5, -0.5]
+    return 1 / (outline[2] + 1) if unbounded else np.zeros(2, np.float32)
+
+
+def centrality(focus: Array, points: Array) -> Array:
+    """How surely a view's points are on its object. People aim the camera at what they teach."""
+    offsets = points * focus - 0.5 * (focus > 0)
+    return np.asarray(np.exp((offsets[..., 0] ** 2 + offsets[..., 1] ** 2) / (-2 * SPREAD**2)))
 
 
 def cut_view(

@@ -14,7 +14,7 @@ from foveate.kernels.signatures import sign
 from foveate.nodes.database.records import DESCRIPTOR_BYTES, FEATURES
 from foveate.nodes.database.store import Missing, Store
 from foveate.nodes.settings.search import SearchSettings
-from foveate.nodes.views import View
+from foveate.nodes.views import View, centrality, focus
 from foveate.stream.results import Event
 
 CACHE_BYTES = 128_000_000  # of decoded views
@@ -37,12 +37,13 @@ class Catalog:
         self._names: dict[int, str | None] = {}
         self._views: dict[int, list[int]] = {}
         self._owners: dict[int, int] = {}
-        # A view's slot is its label in the index, and its row in the three arrays.
+        # A view's slot is its label in the index, and its row in the four arrays.
         self._slots: dict[int, int] = {}
         self._used = 0
         self._view_ids = np.zeros(0, np.int64)
         self._alive = np.zeros(0, np.bool_)
         self._features = np.zeros((0, FEATURES), np.float32)
+        self._focus = np.zeros((0, 2), np.float32)
         self._index = Index(store.used_bytes() // DESCRIPTOR_BYTES)
         self._cache: OrderedDict[int, Loaded] = OrderedDict()
         self._cached_bytes = 0
@@ -101,6 +102,9 @@ class Catalog:
         gaps = self._features[slots] - features
         return np.asarray(np.einsum("ij,ij->i", gaps, gaps))
 
+    def centrality(self, slots: Array, points: Array) -> Array:
+        return centrality(self._focus[slots], points)
+
     def neighbours(self, signatures: Array, wanted: Array, count: int) -> Neighbours:
         """The nearest stored keypoints in the wanted slots, labelled by slot."""
         return self._index.search(signatures, wanted, count, self._settings.leaves)
@@ -108,14 +112,14 @@ class Catalog:
     def add_object(self, view: View, name: str | None = None) -> tuple[int, int]:
         object_id, (view_id,) = self._store.add_object([view], name)
         self._names[object_id] = name
-        self._enter(view_id, object_id, view.keypoints, view.features)
+        self._enter(view_id, object_id, view.outline, view.keypoints, view.features, view.taught)
         return object_id, view_id
 
     def add_view(self, object_id: int, view: View) -> int:
         if object_id not in self:
             raise Missing(f"There is no object {object_id} in {self._store.path}.")
         view_id = self._store.add_view(object_id, view)
-        self._enter(view_id, object_id, view.keypoints, view.features)
+        self._enter(view_id, object_id, view.outline, view.keypoints, view.features, view.taught)
         return view_id
 
     def remove_view(self, view_id: int) -> None:
@@ -157,22 +161,31 @@ class Catalog:
         for view_id, object_id in changed:
             if view_id in self._owners:
                 self._assign(view_id, object_id)
-        for view_id, _, _, keypoints, features, _ in self._store.scan(new):
-            self._enter(view_id, owners[view_id], keypoints, features)
+        for view_id, _, outline, keypoints, features, taught in self._store.scan(new):
+            self._enter(view_id, owners[view_id], outline, keypoints, features, taught)
         return [
             Event("merged", old, into=aliases[old]) if old in aliases else Event("forgotten", old)
             for old in gone
         ]
 
-    def _enter(self, view_id: int, object_id: int, keypoints: Keypoints, features: Array) -> None:
+    def _enter(
+        self,
+        view_id: int,
+        object_id: int,
+        outline: Array,
+        keypoints: Keypoints,
+        features: Array,
+        taught: bool,
+    ) -> None:
         slot = self._slots[view_id] = self._used
         self._used += 1
         if slot == len(self._alive):
-            self._view_ids, self._alive, self._features = (
+            self._view_ids, self._alive, self._features, self._focus = (
                 np.concatenate([rows, np.zeros((slot + 16, *rows.shape[1:]), rows.dtype)])
-                for rows in (self._view_ids, self._alive, self._features)
+                for rows in (self._view_ids, self._alive, self._features, self._focus)
             )
         self._view_ids[slot], self._alive[slot], self._features[slot] = view_id, True, features
+        self._focus[slot] = focus(outline, taught)
         self._assign(view_id, object_id)
         if self._settings.shortlist:
             self._index.add(sign(keypoints.descriptors), keypoints.table[:, :4], slot, self._alive)

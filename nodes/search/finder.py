@@ -1,25 +1,35 @@
-"""The search: follow the best leads first, verify each, and let look-alikes compete."""
+"""The search: follow the best leads first, verify each, and stop when the rest promise nothing."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import inside, project, similarity
+from foveate.kernels.geometry import project, similarity
 from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.signatures import sign
 from foveate.nodes.database.store import Missing
 from foveate.nodes.search.catalog import Catalog
+from foveate.nodes.search.claims import Claim, settle
 from foveate.nodes.search.findings import Findings, Match
 from foveate.nodes.search.leads import Lead, Scan, shortlist
 from foveate.nodes.search.placing import place
 from foveate.nodes.search.verify import compare
 from foveate.nodes.settings.search import SearchSettings
+from foveate.nodes.views import focus
 
 EXACT_VIEWS = 16  # a search limited to so few views matches them exactly
+KEYPOINTS_AN_ALLOWANCE = 300  # of attempts
+PROMISING = 3.0  # the weight of a lead that chance hardly gives
+RIVAL = 0.3  # share of a match's weight that another lead to its place needs to be followed
+DECISIVE = 0.6  # the score from which an object's other views have nothing to add
+UNBOUNDED_CORE = 0.5  # share of its width and height that the object of a whole photo surely fills
 
 
 class Finder:
+    """Deterministic, and safe to call from several threads while the catalog stays as it is."""
+
     def __init__(self, catalog: Catalog, settings: SearchSettings) -> None:
         self._catalog, self._settings = catalog, settings
 
@@ -32,57 +42,90 @@ class Finder:
         only: Collection[int] | None = None,
         without: Collection[int] = (),
     ) -> Findings:
+        """Search some of a BGR picture's keypoints, whose pre-attentive vector is `features`."""
         catalog, settings = self._catalog, self._settings
         wanted = catalog.select(only, without)
         if len(keypoints) < settings.min_pairs or not wanted.any():
             return Findings()
         signatures = sign(keypoints.descriptors)
-        scan = Scan(catalog, settings)
-        order = features if settings.order_objects else None
-        if not settings.shortlist or (only is not None and wanted.sum() <= EXACT_VIEWS):
+        scan, order = Scan(catalog, settings), features if settings.order_objects else None
+        exact = not settings.shortlist or (only is not None and wanted.sum() <= EXACT_VIEWS)
+        if exact:
             leads = scan.leads(wanted, keypoints, order)
         else:
             leads = shortlist(catalog, wanted, keypoints, signatures, order)
         if not settings.verify:
             lead = next(leads, None)
             return Findings([self._unverified(lead)] if lead else [], comparisons=scan.comparisons)
+        claims, finished = self._follow(leads, picture, keypoints, signatures, exact)
+        return Findings(*settle(claims), finished, scan.comparisons)
+
+    def _follow(
+        self,
+        leads: Iterator[Lead],
+        picture: Array,
+        keypoints: Keypoints,
+        signatures: Array,
+        exact: bool,
+    ) -> tuple[list[Claim], bool]:
+        """The claims that the leads give, and whether every promising one was followed."""
         by_x = np.argsort(keypoints.table[:, 0], kind="stable")
         table, signatures = keypoints.table[by_x], signatures[by_x]
-        matches: list[Match] = []
-        hints: list[Match] = []
-        for _, lead in zip(range(settings.attempts), leads, strict=False):
-            if any(
-                m.object_id == catalog.owner(lead.view_id)
-                and inside(m.outline, lead.live).mean() > 0.5
-                for m in matches
-            ):
+        attempts = self._settings.attempts * math.ceil(len(keypoints) / KEYPOINTS_AN_ALLOWANCE)
+        claims: list[Claim] = []
+        for lead in leads:
+            if not attempts and lead.weight < PROMISING:
+                if exact:  # its leads come by view, and not by weight
+                    continue
+                break
+            if self._is_settled(lead, claims):
                 continue
-            try:
-                loaded = catalog.load(lead.view_id)
-            except Missing:
-                continue
-            placed = place(lead, loaded, table, signatures)
-            if placed is None or placed.places < settings.min_pairs:
-                continue
-            likeness = compare(loaded.view, picture, placed.pose)
-            outline = project(placed.pose, loaded.view.outline)
-            match = Match(
-                catalog.owner(lead.view_id),
-                lead.view_id,
-                placed.pose,
-                outline,
-                likeness.score,
-                placed.stored,
-                placed.live,
+            if not attempts and not exact:
+                return claims, False
+            claim = self._claim(lead, picture, table, signatures)
+            if claim is None or not claim.likeness.resembles:
+                attempts = max(attempts - 1, 0)
+            if claim is not None:
+                claims.append(claim)
+                # The early stop: the next view is not even matched if this one accounts for all.
+                if exact and self._is_final(claim, keypoints):
+                    break
+        return claims, True
+
+    def _is_final(self, claim: Claim, keypoints: Keypoints) -> bool:
+        likeness = claim.likeness
+        return likeness.same and likeness.score > DECISIVE and claim.explains(keypoints.xy)
+
+    def _is_settled(self, lead: Lead, claims: list[Claim]) -> bool:
+        """Whether the lead's place has a claim that it cannot hope to better."""
+        owner = self._catalog.owner(lead.view_id)
+        for claim in claims:
+            likeness, match = claim.likeness, claim.match
+            outclassed = lead.weight < RIVAL * claim.weight or (
+                match.object_id == owner and likeness.score > DECISIVE
             )
-            (matches if likeness.same else hints).append(match)
-        matches.sort(key=lambda match: -match.confidence)
-        winners = [
-            m
-            for i, m in enumerate(matches)
-            if not any(inside(o.outline, m.live).mean() > 0.5 for o in matches[:i])
-        ]
-        return Findings(winners, hints, [], True, scan.comparisons)
+            repeated = match.view_id == lead.view_id and likeness.resembles
+            if (repeated or (outclassed and likeness.same)) and claim.explains(lead.live):
+                return True
+        return False
+
+    def _claim(self, lead: Lead, picture: Array, table: Array, signatures: Array) -> Claim | None:
+        try:
+            loaded = self._catalog.load(lead.view_id)
+        except Missing:  # another process has just removed it
+            return None
+        placed = place(lead, loaded, table, signatures)
+        if placed is None or placed.places < self._settings.min_pairs:
+            return None
+        view, pose = loaded.view, placed.pose
+        likeness = compare(view, picture, pose)
+        confidence = likeness.score**0.5 * placed.places / (placed.places + 3)
+        owner, outline = self._catalog.owner(lead.view_id), project(pose, view.outline)
+        match = Match(owner, lead.view_id, pose, outline, confidence, placed.stored, placed.live)
+        if focus(view.outline, view.taught).any():
+            middle = view.outline.mean(axis=0)
+            outline = project(pose, middle + UNBOUNDED_CORE * (view.outline - middle))
+        return Claim(match, likeness, outline, lead.weight)
 
     def _unverified(self, lead: Lead) -> Match:
         """With no geometry, a pose can only bring the middles of the pairs together."""

@@ -49,7 +49,8 @@ def shortlist(
     order = order[np.argsort(slots[order] - weights[order] / np.float64(2), kind="stable")]
     slots, rows = slots[order], rows[order]
     stored, places = near.places[rows, ranks[order]], live.table[rows]
-    groups, totals = group_pairs(slots, stored, places, weights[order])
+    weights = weights[order] * np.sqrt(catalog.centrality(slots, stored[:, :2]))
+    groups, totals = group_pairs(slots, stored, places, weights)
     group_slots = np.zeros(len(totals), np.int32)
     group_slots[groups[groups >= 0]] = slots[groups >= 0]
     priority = totals

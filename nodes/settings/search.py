@@ -13,8 +13,9 @@ class SearchSettings(Section, frozen=True):
     # Leaves of the index, of up to 64 keypoints, read for each live keypoint. More find fainter
     # matches in a large database, and take longer.
     leaves: Annotated[int, Meta(ge=1, le=256)] = 12
-    # Poses checked in one search, besides those that prove right. Past it a region is `undecided`.
-    attempts: Annotated[int, Meta(ge=1)] = 12
+    # Poses that may come to nothing, for each 300 live keypoints. More find fainter objects, and
+    # take longer over unknown ones.
+    attempts: Annotated[int, Meta(ge=1)] = 4
     # Try objects in the order of their 42 pre-attentive values, rather than oldest first.
     order_objects: bool = True
     # Try keypoints strongest first, rather than row by row.
