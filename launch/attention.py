@@ -2,18 +2,21 @@
 
 from itertools import islice
 from numbers import Integral, Real
+from pathlib import Path
 from typing import get_args
 
 from foveate.kernels.arrays import Array
+from foveate.kernels.attention.bias import describe_target
 from foveate.kernels.attention.models import look
 from foveate.kernels.attention.salience import Fixation, Salience
 from foveate.kernels.attention.sampling import stretch
-from foveate.nodes.settings.attention import MASK_SCALES, AttentionSettings, Model
+from foveate.nodes.database.location import default_path
+from foveate.nodes.database.reader import Reader
+from foveate.nodes.settings.attention import MASK_SCALES, MOST_FIXATIONS, AttentionSettings, Model
 from foveate.nodes.sources.images import as_bgr
 from foveate.stream.errors import InputError
 
 _DEFAULT = AttentionSettings()
-MOST_FIXATIONS = 10_000  # a scan that may revisit has no end of its own
 
 
 def attend(
@@ -23,31 +26,49 @@ def attend(
     *,
     mask_scale: float = _DEFAULT.mask_scale,
     revisit: bool = False,
+    find: str | int | None = None,
+    db: Path | str | None = None,
 ) -> list[Fixation]:
     """The first fixations on a grey or BGR image, in order. A plain image may have fewer.
 
     `model` is "itti" or "safe". `mask_scale` is the factor on SAFE's mask sizes. With `revisit`,
     Itti and Koch's inhibition of return wears off, so that the scan comes back to strong places.
+    `find` biases attention towards that object of the database `db`.
     """
-    return scan_path(salience_of(image, model, mask_scale), fixations, revisit=revisit)
+    salience = salience_of(image, model, mask_scale, target_of(find, db))
+    return scan_path(salience, fixations, revisit=revisit)
 
 
 def saliency_map(
-    image: Array, model: str = _DEFAULT.model, *, mask_scale: float = _DEFAULT.mask_scale
+    image: Array,
+    model: str = _DEFAULT.model,
+    *,
+    mask_scale: float = _DEFAULT.mask_scale,
+    find: str | int | None = None,
+    db: Path | str | None = None,
 ) -> Array:
     """The saliency of each pixel, as float32 from 0 to 1. SAFE gives the highest at any scale."""
-    salience = salience_of(image, model, mask_scale)
+    salience = salience_of(image, model, mask_scale, target_of(find, db))
     return stretch(salience.map, salience.size[1], salience.size[0])
 
 
-def salience_of(image: Array, model: str, mask_scale: float) -> Salience:
+def target_of(find: str | int | None, db: Path | str | None) -> Array | None:
+    """What a stored object looks like, given its name or id."""
+    if find is None:
+        return None
+    with Reader(default_path() if db is None else db) as reader, reader.snapshot():
+        views = [reader.view(view_id) for view_id in reader.views_of(reader.resolve(find))]
+    return describe_target((view.image, view.outline) for view in views)
+
+
+def salience_of(image: Array, model: str, mask_scale: float, target: Array | None) -> Salience:
     """`look`, for arguments that come from a user."""
     if model not in get_args(Model):
         raise InputError(f"The model must be {' or '.join(get_args(Model))}, not {model!r}.")
     least, most = MASK_SCALES
     if not (isinstance(mask_scale, Real) and least <= mask_scale <= most):
         raise InputError(f"The mask scale must be from {least} to {most}, not {mask_scale!r}.")
-    return look(as_bgr(image), model, mask_scale=float(mask_scale))
+    return look(as_bgr(image), model, mask_scale=float(mask_scale), target=target)
 
 
 def scan_path(salience: Salience, count: int, *, revisit: bool) -> list[Fixation]:

@@ -13,6 +13,7 @@ from foveate.stream.errors import FoveateError
 COMMANDS = {
     "demo": "demo",
     "run": "run",
+    "attend": "attend",
     "objects": "objects",
     "node": "node",
     "keys": "keys",

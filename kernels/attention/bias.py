@@ -50,7 +50,8 @@ def bias_map(features: FeatureMaps, target: Array) -> Array:
     nearby = nearby.reshape(*lit.shape[:3], *nearby.shape[1:])
     shares = target[..., 3].clip(1e-6)
     weights = np.sqrt(shares) / np.sqrt(shares).sum(axis=1, keepdims=True)
-    evidence = np.log(nearby / shares[:, None, :, None, None] + _MISSING)
+    # More than its share of one colour does not make up for the lack of another.
+    evidence = np.log(np.minimum(nearby / shares[:, None, :, None, None], 1) + _MISSING)
     score = np.einsum("vc,vlcyx->vlyx", weights, evidence).max(axis=(0, 1))
     bias: Array = np.exp(_SHARPNESS * (score - score.max())).clip(_LEAST_BIAS)
     return bias

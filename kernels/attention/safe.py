@@ -19,7 +19,7 @@ RADIUS = 1.92 * CENTRE  # cells: where the mask turns from centre to surround
 _SAME_PEAK = 3 * CENTRE  # cells: closer summits of one scale split and join at the least change
 _FAINT = 0.002  # of the highest summit
 _ROUNDING = 0.01  # standard deviations: the most that a blank picture's rounding errors reach
-_SPOTLIGHT = 1.5 * RADIUS  # cells: the σ of the window that ties a region to its scale
+_SPOTLIGHT = RADIUS  # cells: the σ of the window that ties a region to its scale
 
 
 class _Summit(NamedTuple):

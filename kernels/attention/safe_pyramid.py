@@ -28,6 +28,13 @@ SMOOTHING = 2.0
 _EDGE = 1.5  # the blur under the gradient; its square would alias with less
 
 SUBCHANNELS = 5  # intensity, red-green, blue-yellow, edge strength and edge orientation
+_WEIGHTS = np.array([1, 1, 1, 0.3, 0.7])  # the last two share one channel's weight
+# A fine map is emptier, so its peaks stand more deviations high. Without this gain at each
+# level, the rim of a large thing would beat the thing itself.
+_OCTAVE_GAIN = 1.25
+# The share of its variance that a subchannel keeps at the next level, at least. Otherwise the
+# faint unevenness of a regular pattern would be stretched until it beat the odd item.
+_CARRIED = np.array([1, 0.2, 0.2, 1, 0.5])
 _WEAK_EDGE = 0.02  # gradient, of full scale a cell, under which an edge fades to nothing
 _EDGE_GAIN = 3.0  # brings an edge to the range of the intensities on its two sides
 NOISE = 0.003  # of full scale: the least standard deviation that a subchannel is divided by
@@ -54,12 +61,14 @@ def build_levels(bgr: Array, sigma: float, grid: Grid, size: tuple[int, int]) ->
     planes = _opponents(bgr)
     _edges(blur(planes[:1], math.sqrt(_EDGE**2 - sigma**2)), planes)
     centre = blur(planes, math.sqrt(CENTRE**2 - sigma**2))
-    levels = []
+    levels, variances = [], np.zeros(SUBCHANNELS)
     for number in range(LEVELS):
         surround = blur(centre, math.sqrt(SURROUND**2 - CENTRE**2))
         window = _window(grid, size)
-        subchannels = blur(_energies(centre, surround), SMOOTHING)
-        levels.append(Level(grid, window, subchannels, _combine(subchannels, window)))
+        subchannels = blur(_energies(centre, surround, variances), SMOOTHING)
+        salience = _combine(subchannels, window, _WEIGHTS * _OCTAVE_GAIN**number)
+        levels.append(Level(grid, window, subchannels, salience))
+        variances *= _CARRIED
         if number < LEVELS - 1:
             coarser = Grid(*(Axis(a.count // 2 + 2 * _MARGIN, 2 * a.step) for a in grid))
             centre, grid = resample(surround, grid, coarser, _HALVING * grid.x.step), coarser
@@ -131,8 +140,8 @@ def _edges(intensity: Array, out: Array) -> None:
 
 
 @inline
-def _contrast(out: Array, first: Array, second: Array) -> None:
-    """The squared length of a vector of contrast, less its part along the picture's commonest.
+def _contrast(out: Array, first: Array, second: Array, least: float) -> float:
+    """Normalize a vector of contrast, less its part along the commonest, and give the variance.
 
     Length alone is the same for one red thing as for the green ones around it.
     """
@@ -149,14 +158,19 @@ def _contrast(out: Array, first: Array, second: Array) -> None:
         out[i] -= max(along, along * np.float32(0.5))
         total += out[i]
         squares += out[i] * out[i]
-    gain = np.float32(1 / (max(squares / len(out) - (total / len(out)) ** 2, 0) + NOISE**2))
+    variance = max(squares / len(out) - (total / len(out)) ** 2, least)
+    gain = np.float32(1 / (variance + NOISE**2))
     for i in range(len(out)):
         out[i] *= out[i] * gain
+    return float(variance)
 
 
 @kernel
-def _energies(centre: Array, surround: Array) -> Array:
-    """Each subchannel's squared difference of Gaussians, over the variance of its magnitude."""
+def _energies(centre: Array, surround: Array, variances: Array) -> Array:
+    """Each subchannel's squared difference of Gaussians, over the variance of its magnitude.
+
+    `variances` holds the least that each may be, and gets what each was.
+    """
     planes, rows, columns = centre.shape
     cells = rows * columns
     inner, outer = centre.reshape(planes, cells), surround.reshape(planes, cells)
@@ -168,19 +182,20 @@ def _energies(centre: Array, surround: Array) -> Array:
         if plane == SUBCHANNELS - 1:  # only orientation has a second component
             for i in range(cells):
                 second[i] = inner[plane + 1, i] - outer[plane + 1, i]
-        _contrast(out[plane], first, second)
+        variances[plane] = _contrast(out[plane], first, second, variances[plane])
     return out.reshape(SUBCHANNELS, rows, columns)
 
 
 @kernel
-def _combine(subchannels: Array, window: Array) -> Array:
-    """Turn the smoothed energies back into magnitudes, in place, and sum them."""
+def _combine(subchannels: Array, window: Array, weights: Array) -> Array:
+    """Turn the smoothed energies back into magnitudes, in place, and weigh and sum them."""
     planes, rows, columns = subchannels.shape
     out = np.zeros((rows, columns), np.float32)
     for plane in range(planes):
+        weight = np.float32(weights[plane])
         for y in range(rows):
             for x in range(columns):
-                subchannels[plane, y, x] = np.sqrt(subchannels[plane, y, x])
+                subchannels[plane, y, x] = np.sqrt(subchannels[plane, y, x]) * weight
             for x in range(columns):
                 out[y, x] += subchannels[plane, y, x] * window[y, x]
     return out

@@ -8,6 +8,7 @@ from foveate.nodes.settings.section import Section
 
 Model: TypeAlias = Literal["itti", "safe"]
 MASK_SCALES = 0.01, 100
+MOST_FIXATIONS = 10_000  # a scan that may revisit has no end of its own
 
 
 class AttentionSettings(Section, frozen=True):

@@ -1,0 +1,49 @@
+"""A batch of photos, in which one bad file does not stop the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from foveate.commands.options import progress, say
+from foveate.stream.errors import InputError
+
+if TYPE_CHECKING:
+    from foveate.kernels.arrays import Array
+
+
+def photo_paths(given: Iterable[Path]) -> list[Path]:
+    """The files as given, with each folder replaced by its pictures."""
+    from foveate.nodes.sources.images import list_images
+
+    paths = []
+    for path in given:
+        found = list_images(path) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"There are no pictures in {path}.")
+        paths += found
+    return paths
+
+
+class Batch:
+    def __init__(self) -> None:
+        self._bad: set[Path] = set()
+
+    def read(self, paths: list[Path], doing: str) -> Iterator[tuple[Path, Array]]:
+        """Each readable photo, under a progress bar. A bad one is named, once."""
+        from foveate.nodes.sources.images import read_image
+
+        for path in progress([path for path in paths if path not in self._bad], doing):
+            try:
+                image = read_image(path)
+            except InputError as error:
+                say(str(error), style="red")
+                self._bad.add(path)
+            else:
+                yield path, image
+
+    def finish(self) -> None:
+        """End with the status for bad input, if there was any."""
+        if self._bad:
+            raise SystemExit(InputError.status)
