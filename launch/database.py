@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
@@ -46,19 +47,19 @@ class Database:
     def close(self) -> None:
         self.store.close()
 
-    def teach(
-        self, name: str, image: Array | File, box: tuple[float, float, float, float] | None = None
-    ) -> int:
+    def teach(self, name: str, image: Array | File, box: Sequence[float] | None = None) -> int:
         """Add a view to the object of this name, which is made if it is new. Returns its id.
 
         `box` (x0, y0, x1, y1), an alpha channel or a plain background limits the view.
         """
-        from foveate.nodes.sources.images import read_image
+        from foveate.nodes.sources.images import as_bgr, read_image
         from foveate.nodes.teaching import make_view
 
         name = valid_name(name)
         if isinstance(image, str | PathLike):
             image = read_image(Path(image), keep_alpha=True)
+        colours = as_bgr(image)  # which also checks the array
+        image = image if image.shape[2:] == (4,) else colours
         return self.store.add_named(name, [make_view(image, box, self._settings)])
 
     def objects(self) -> list[StoredObject]:
@@ -102,6 +103,12 @@ class Database:
             for thing in things:
                 self.store.forget(thing.id)
             return things
+
+    def sheet(self, *keys: Key) -> Array:
+        """A BGR contact sheet: every view of these objects, or one view of every object."""
+        from foveate.nodes.database.sheet import draw_sheet
+
+        return draw_sheet(self.store, [self.store.resolve(key) for key in keys])
 
     def export(self, file: File) -> int:
         """Write everything to one portable file. Returns the number of objects."""

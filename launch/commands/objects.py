@@ -15,9 +15,9 @@ from foveate.commands.options import (
     DbOption,
     database_path,
     printable,
-    refuse_overwrite,
     say,
 )
+from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
@@ -129,6 +129,25 @@ def forget(
     with _open(db, config, "write") as database:
         things = database.forget(*keys)
     _report(as_json, things, f"Forgot {', '.join(map(_title, things))}.")
+
+
+@objects.command()
+def sheet(
+    file: FileArgument,
+    keys: Annotated[
+        list[str] | None, typer.Argument(metavar="[OBJECT]...", help="Draw all views of these.")
+    ] = None,
+    db: DbOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Draw a contact sheet of every object, as PNG or JPEG."""
+    from foveate.nodes.database.sheet import check_suffix, save_sheet
+
+    with _open(db, config, "read") as database:
+        refuse_overwrite([file], [database.path, config])
+        check_suffix(file)
+        save_sheet(database.sheet(*keys or ()), file)
+    say(f"Drew the contact sheet {file}.")
 
 
 @objects.command()

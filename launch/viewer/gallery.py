@@ -130,9 +130,11 @@ class GalleryRoutes:
     async def _teach(self, request: web.Request) -> web.Response:
         self._require_writable()
         dragged = await read_body(request, DraggedBox)
-        picture = self._feed.recall(dragged.page, dragged.serial).picture
+        shot = self._feed.recall(dragged.page, dragged.serial)
+        zoom = shot.picture.shape[1] / shot.recognized.result.size[0]
+        box = [zoom * edge for edge in dragged.box]
         name = valid_name(dragged.name)
-        lesson = Lesson(self._path, self._pipeline.settings, name, picture, dragged.box)
+        lesson = Lesson(self._path, self._pipeline.settings, name, shot.picture, box)
         return reply({"id": await self._teacher.teach(lesson)})
 
     def _require_writable(self) -> None:

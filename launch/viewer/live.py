@@ -92,7 +92,8 @@ class LiveRoutes:
             case "step":
                 self._pipeline.step()
             case "find":
-                self._pipeline.steer(find=command.id and str(command.id))
+                target = command.id and str(command.id)
+                await asyncio.to_thread(self._pipeline.steer, find=target)  # it reads the database
             case _:
                 self._pipeline.steer(learn=command.do == "learn")
         return self._report()

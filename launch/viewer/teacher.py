@@ -29,7 +29,7 @@ class Lesson(NamedTuple):
     settings: Settings
     name: str
     picture: Array
-    box: tuple[float, float, float, float]
+    box: list[float]
 
 
 class Teacher:
@@ -85,9 +85,11 @@ def _kill(process: Process) -> None:
 
 
 def _serve() -> None:
-    from foveate.nodes.teaching import warm_up
+    from foveate.nodes.teaching import make_view
 
-    warm_up()
+    noise = np.random.default_rng(0).integers(0, 256, (128, 128, 3), np.uint8)
+    with suppress(InputError):
+        make_view(noise, None, Settings())  # loads the kernels
     order = sys.stdin.buffer.read()
     if not order:  # the run is gone
         return
@@ -95,7 +97,7 @@ def _serve() -> None:
     picture = np.frombuffer(pixels, np.uint8).reshape(shape).copy()
     try:
         with Database(fsdecode(path), mode="write", settings=settings) as database:
-            print(json.dumps({"id": database.teach(name, picture, tuple(box))}))
+            print(json.dumps({"id": database.teach(name, picture, box)}))
     except FoveateError as error:
         print(json.dumps({"error": str(error)}))
 

@@ -30,6 +30,10 @@ def damaged(path: Path, detail: object) -> InputError:
     return InputError(f"The database {path} is damaged ({detail}); restore it from an export.")
 
 
+def disk_full(path: Path) -> NoRoom:
+    return NoRoom(f"The disk that holds {path} is full.")
+
+
 def foreign(path: Path) -> InputError:
     return InputError(f"{path} is not a foveate database.")
 
@@ -43,7 +47,7 @@ def explain(path: Path, error: sqlite3.Error) -> FoveateError:
         )
     match code & 0xFF:
         case sqlite3.SQLITE_FULL:
-            return NoRoom(f"The disk that holds {path} is full.")
+            return disk_full(path)
         case sqlite3.SQLITE_BUSY:
             return Busy(f"Another program is holding the database {path}.")
         case sqlite3.SQLITE_IOERR | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN:

@@ -1,20 +1,23 @@
 """Where a database lies, and whether the file there may be used."""
 
 import os
+import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 import platformdirs
 
 from foveate.nodes.database import schema
-from foveate.nodes.database.errors import explain, foreign
+from foveate.nodes.database.errors import disk_full, explain, foreign
 from foveate.stream.errors import InputError
 
 Mode: TypeAlias = Literal["read", "write", "create"]
+
+JOURNAL_BYTES = 16 * schema.PAGE_BYTES  # about what adding an object needs
 
 
 def default_path() -> Path:
@@ -73,6 +76,14 @@ def check_writable(path: Path) -> None:
     for place in (folder, path):
         if place.exists() and not os.access(place, os.W_OK):
             raise InputError(f"The database {path} cannot be written, as {place} is read-only.")
+
+
+def check_space(path: Path, size: int) -> None:
+    """Raise `NoRoom` unless the disk can take this many bytes, and a journal."""
+    with suppress(OSError):  # the write itself will tell
+        disk = shutil.disk_usage(path)
+        if disk.total and disk.free < size + JOURNAL_BYTES:  # some file systems report no size
+            raise disk_full(path)
 
 
 def touch_private(path: Path) -> None:

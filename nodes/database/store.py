@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from foveate.nodes.database import schema
+from foveate.nodes.database import location, schema
 from foveate.nodes.database.connection import LearnerLock
 from foveate.nodes.database.errors import Busy, Missing, NameTaken, NoRoom
 from foveate.nodes.database.location import Mode, default_path
@@ -175,18 +175,17 @@ class Store(Reader):
     def make_room(self, keep: Collection[int] = ()) -> list[int]:
         """At the size limit, forget the oldest unnamed objects that were never seen again.
 
-        Forgets nothing if that would not make room for one more view.
+        Raises `NoRoom`, and forgets nothing, if one more view would still not fit.
         """
         largest = self._largest_write or self._sql.value("SELECT max(bytes) FROM views") or 0
-        excess = self.used_bytes() + largest - self._limit
-        if excess <= 0:
+        location.check_space(self.path, largest)
+        if self.used_bytes() + largest <= self._limit:
             return []
         spared = {*keep, *(seen for seen, (_, again) in self._sightings.items() if again)}
         with self.transaction():
             spared = {self._present_id(int(object_id)) or 0 for object_id in spared}
             expendable = [row for row in self._sql.rows(_EXPENDABLE) if row[0] not in spared]
-            if sum(size for _, size in expendable) < excess:
-                return []
+            self.require_room(largest - sum(size for _, size in expendable))
             forgotten = []
             for object_id, _ in expendable:
                 if self.used_bytes() + largest <= self._limit:

@@ -17,7 +17,7 @@ const canvas = $("#picture");
 const pen = canvas.getContext("2d");
 let dot = 1; // frame pixels in one pixel of the page
 
-const colourOf = (id) => `hsl(${(id * 137.5) % 360} 85% 66%)`; // neighbours get distant hues
+const colourOf = (id) => `hsl(${(id * 137.508) % 360} 95% 65%)`; // neighbours get distant hues
 
 export function polygon(points) {
   const path = new Path2D();

@@ -144,9 +144,9 @@ def test_with_nothing_to_spare_learning_stops_and_naming_still_works(path, view,
         fill(store, view)
         store.mark_seen(store.names(), again=True)
         before = files()
-        assert store.make_room() == []
-        with pytest.raises(NoRoom, match=r"limit of 0\.3 MB"):
-            store.add_view(1, view())
+        for attempt in store.make_room, lambda: store.add_view(1, view()):
+            with pytest.raises(NoRoom, match=r"limit of 0\.3 MB"):
+                attempt()
         assert files() == before
         store.rename(1, "tea")
 

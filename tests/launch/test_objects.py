@@ -1,0 +1,131 @@
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+import foveate
+from foveate.nodes.sources.scene import draw_package
+
+UNRULY = "[red]\x1b]0;x\x07<b>../ü\n\u202e"
+
+
+@pytest.fixture(scope="module")
+def taught(tmp_path_factory):
+    path = tmp_path_factory.mktemp("taught") / "objects.db"
+    with foveate.Database(path) as db:
+        for name, seed in ("tea", 1), ("tea", 2), ("1", 3), (UNRULY, 4):
+            db.teach(name, draw_package(seed))
+    return path
+
+
+@pytest.fixture
+def db(taught, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Path(shutil.copy(taught, tmp_path))
+
+
+def objects(*args, db="objects.db", status=0):
+    command = [sys.executable, "-m", "foveate", "objects", *args, "--db", db]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == status, done.stderr
+    return json.loads(done.stdout) if "--json" in args else done.stdout + done.stderr
+
+
+def summary(db="objects.db"):
+    return [(row["id"], row["name"], row["views"]) for row in objects("list", "--json", db=db)]
+
+
+def test_json_has_each_name_exactly(db):
+    assert summary() == [(1, "tea", 2), (2, "1", 1), (3, UNRULY, 1)]
+
+
+@pytest.mark.parametrize("args", [["list"], ["show", "3"], ["forget", "3"]])
+def test_a_name_cannot_steer_the_terminal(db, args):
+    assert r"[red]\x1b]0;x\x07<b>../ü\n\u202e" in objects(*args)
+
+
+def test_show_finds_a_merged_id_and_lists_every_view(db):
+    objects("merge", "2", "tea")
+    shown = objects("show", "2", "--json")
+    assert (shown["id"], shown["name"], shown["aliases"]) == (1, "tea", [2])
+    assert [view["id"] for view in shown["view_details"]] == [1, 2, 3]
+
+
+def test_objects_are_renamed_and_forgotten_by_id_or_name(db):
+    objects("rename", "1", "green tea")  # the id wins over the name "1"
+    objects("rename", "3", "--remove")
+    assert summary() == [(1, "green tea", 2), (2, "1", 1), (3, None, 1)]
+    objects("forget", "green tea", "1", "3")
+    assert summary() == [(2, "1", 1)]
+
+
+def test_an_export_is_imported_into_a_new_database(db):
+    assert objects("export", "things.foveate", "--json") == {"objects": 3}
+    assert objects("import", "things.foveate", "--json", db="new.db")["added"] == 3
+    assert objects("list", "--json", db="new.db") == objects("list", "--json")
+
+
+@pytest.mark.parametrize(
+    ("args", "target", "cause"),
+    [
+        (["list"], "new.db", "no database"),
+        (["show", "jam"], "objects.db", "no object 'jam'"),
+        (["rename", "2", "tea"], "objects.db", "already called"),
+        (["rename", "2"], "objects.db", "NAME or --remove"),
+        (["merge", "1", "tea"], "objects.db", "same object"),
+        (["forget", "tea", "99"], "objects.db", "no object '99'"),
+        (["export", "objects.db"], "objects.db", "cannot be an output"),
+        (["export", "nowhere/out"], "objects.db", "cannot be written"),
+        (["sheet", "notes.txt"], "objects.db", ".png or .jpg"),
+        (["import", "notes.txt"], "new.db", "not a foveate database"),
+        (["import", "objects.db"], "objects.db", "the database itself"),
+    ],
+)
+def test_bad_input_gets_one_sentence_and_changes_nothing(db, args, target, cause):
+    Path("notes.txt").write_text("milk\n")
+    before = {file: file.read_bytes() for file in db.parent.iterdir()}
+    (sentence,) = objects(*args, db=target, status=2).splitlines()
+    assert cause in sentence
+    assert {file: file.read_bytes() for file in db.parent.iterdir()} == before
+
+
+def test_the_contact_sheet_shows_each_object_and_is_private(db):
+    objects("sheet", "all.png")
+    cells = np.hsplit(cv2.imread("all.png"), 3)
+    assert Path("all.png").stat().st_mode & 0o777 == 0o600
+    for place, seed in enumerate([1, 3, 4]):
+        piece = cv2.resize(draw_package(seed)[..., :3], None, fx=0.95, fy=0.95)[30:-30, 30:-30]
+        fits = [cv2.matchTemplate(cell, piece, cv2.TM_CCOEFF_NORMED).max() for cell in cells]
+        assert np.argmax(fits) == place
+    with foveate.Database(db) as database:
+        assert database.sheet("tea").shape[1] == 2 * cells[0].shape[1]
+
+
+def test_listing_loads_no_heavy_library(db):
+    command = [sys.executable, "-X", "importtime", "-m", "foveate", "objects", "list", "--db", db]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "sqlite3" in imports
+    assert not re.search(r"\b(numpy|numba|cv2|zmq|aiohttp)\b", imports)
+
+
+def test_teaching_takes_grey_arrays_and_refuses_other_things(db):
+    with foveate.Database(db) as database:
+        assert database.teach("7", draw_package(7)[..., 1]) == 4
+        for image in None, np.zeros((99, 99, 3)), np.zeros((99, 99, 3), np.uint8), "absent.jpg":
+            with pytest.raises(foveate.InputError):
+                database.teach("nothing", image)
+        assert len(database) == 4
+
+
+def test_the_example_in_the_docs_runs(tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "database.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    cv2.imwrite("tea.jpg", draw_package(1, (300, 400))[..., :3])
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
+    assert capsys.readouterr().out == "[(1, 'green tea', 1)]\n"
