@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from foveate.nodes.sinks.sink import Sink
+from foveate.nodes.sources.opening import STDIN
 from foveate.overwriting import refuse_overwrite
 from foveate.pipeline.supervisor import Pipeline
 from foveate.settings import OutputSettings, Settings
@@ -23,8 +24,9 @@ def check_outputs(settings: Settings, source: object, db: Path, config: object) 
     """Refuse an output that would replace something in use."""
     output = settings.output
     files = [output.jsonl, output.video, output.bag, settings.source.record]
-    named = [source, config, settings.camera.calibration, settings.network.keys]
-    inputs = [db, *_existing(["/dev/stdin" if name == "-" else name for name in named])]
+    if isinstance(source, str) and source == STDIN:
+        source = "/dev/stdin"  # which may be a file that the shell has opened
+    inputs = [db, *_existing([source, config, settings.camera.calibration, settings.network.keys])]
     folders = {path.resolve() for path in inputs if path.is_dir()}
     inputs += [
         file

@@ -1,11 +1,12 @@
 """Starts the command line as a user would, and looks at its processes."""
 
 import json
+import socket
 import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 PATIENCE = 120  # seconds, enough for a loaded machine that has to compile
@@ -99,3 +100,9 @@ class Command:
     def stop(self):
         self.process.terminate()
         return self.finish()
+
+
+def free_endpoints(count):
+    with ExitStack() as stack:
+        servers = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [f"tcp://127.0.0.1:{server.getsockname()[1]}" for server in servers]

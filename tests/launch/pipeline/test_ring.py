@@ -118,12 +118,12 @@ def test_systemd_hears_of_readiness_and_is_kept_reassured(live, temporary):
 def test_a_terminal_shows_progress(frames, tmp_path, source, shown):
     ours, theirs = os.openpty()
     command = [*TOYS, "run", frames, "--db", tmp_path / "objects.db", "--headless", *source]
-    environment = os.environ | {"TERM": "xterm", "TOY_FAULT": "features:sleep:25"}
+    environment = os.environ | {"TERM": "xterm", "TOY_FAULT": "features:sleep:50"}
     with subprocess.Popen(command, stderr=theirs, env=environment) as process:
         os.close(theirs)
         screen = b""
-        while shown.encode() not in screen:
+        while shown.encode() not in screen or b"frames/s" not in screen:
             screen += os.read(ours, 4096)
         process.terminate()
     os.close(ours)
-    assert b"frames/s" in screen
+    assert process.returncode == 0

@@ -1,0 +1,84 @@
+import os
+import signal
+
+import msgpack
+import msgspec
+import pytest
+import zmq
+from harness import PATIENCE, free_endpoints
+
+import foveate
+from foveate.stream.backlog import DEPTH
+from foveate.stream.keys import make_keys
+from foveate.stream.parcels import STAGES
+
+
+@pytest.fixture
+def endpoint():
+    return free_endpoints(1)[0]
+
+
+def test_an_early_subscriber_gets_the_whole_replay_and_its_end(replay, endpoint):
+    subscription = foveate.subscribe(endpoint, timeout=PATIENCE)
+    run = replay("--publish", endpoint)
+    results = [msgspec.json.encode(result).decode() + "\n" for result in subscription]
+    assert run.finish() == 0
+    assert results == run.lines
+    assert subscription.missed == 0
+
+
+def test_a_subscriber_learns_why_a_run_failed(replay, endpoint):
+    subscription = foveate.subscribe(endpoint, timeout=PATIENCE)
+    replay("--publish", endpoint, env={"TOY_FAULT": "features:raise:3"})
+    with pytest.raises(foveate.FoveateError, match="the toy broke"):
+        list(subscription)
+
+
+def test_plain_zeromq_and_msgpack_read_results_and_health(live, endpoint):
+    run = live("--publish", endpoint).more()
+    os.kill(run.node("features"), signal.SIGKILL)
+    run.says("Restarting")
+    run.more(10)
+    latest = {}
+    with zmq.Context() as context, context.socket(zmq.SUB) as socket:
+        socket.rcvtimeo = 1000 * PATIENCE
+        socket.subscribe(b"")
+        socket.connect(endpoint)
+        while latest.keys() != {b"result", b"health"}:
+            topic, body = socket.recv_multipart()
+            latest[topic] = msgpack.unpackb(body)
+    run.more()
+    assert latest[b"result"] in run.results
+    stages = latest[b"health"]["stages"]
+    assert [stage["name"] for stage in stages] == list(STAGES)
+    assert [stage["restarts"] for stage in stages] == [0, 0, 1, 0]
+    assert all(stage["rate"] > 0 and stage["latency_ms"] >= 0 for stage in stages)
+    assert sum(stage["drops"] for stage in stages) <= run.results[-1]["dropped"]
+
+
+def test_a_slow_subscriber_catches_up_and_counts_what_it_missed(live, endpoint):
+    run = live("--publish", endpoint)
+    with foveate.subscribe(endpoint, timeout=PATIENCE) as subscription:
+        first = next(subscription)
+        run.more(6 * DEPTH)
+        later = next(subscription)
+        assert subscription.missed > 2 * DEPTH
+    assert later.frame - first.frame - 1 == later.dropped - first.dropped
+
+
+def test_a_subscriber_can_give_up_waiting(endpoint):
+    with foveate.subscribe(endpoint, timeout=0.1) as subscription, pytest.raises(TimeoutError):
+        next(subscription)
+
+
+def test_with_keys_only_their_holders_can_subscribe(live, endpoint, tmp_path):
+    ours, other = tmp_path / "ours", tmp_path / "other"
+    make_keys(ours)
+    make_keys(other)
+    (other / "node.public").write_bytes((ours / "node.public").read_bytes())
+    live("--publish", endpoint, "--keys", ours).more()
+    with foveate.subscribe(endpoint, keys=ours, timeout=PATIENCE) as subscription:
+        assert next(subscription).size == (64, 48)
+    for keys in None, other:
+        with pytest.raises(foveate.InputError, match="keys"):
+            next(foveate.subscribe(endpoint, keys=keys, timeout=20))
