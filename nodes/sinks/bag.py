@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Final
 
 import numpy as np
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 TOPIC = "/foveate/detections"
 _TYPE = "vision_msgs/msg/Detection2DArray"
 _FRAME_ID = "camera"
-_BAG_VERSION = 8  # ROS 2 Humble cannot read 9
+_BAG_VERSION: Final = 8  # ROS 2 Humble cannot read 9
 
 
 class BagOut(Sink):
@@ -83,5 +83,5 @@ class BagOut(Sink):
         results = [make("vision_msgs/ObjectHypothesisWithPose", guess, unknown)]
         return make("vision_msgs/Detection2D", header, results, box, str(thing.track))
 
-    def _make(self, kind: str, *fields: object) -> object:
+    def _make(self, kind: str, *fields: Any) -> object:
         return self._types.types[kind.replace("/", "/msg/")](*fields)

@@ -8,14 +8,14 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.nodes.sources.feed import Feed, Shots
-from foveate.nodes.sources.scene import Box, draw_package, draw_room, paste
+from foveate.nodes.sources.scene import Box, box_around, corners, draw_package, draw_room, paste
 
 DEMO_FRAMES = 450
 _RATE = 30
 _SIZE = (640, 480)
 _NOISE = 1.5  # grey levels
 _NOISE_ROWS = 97  # each frame takes its noise from another row of one taller picture
-_SHADOW_MARGIN = 24  # pixels
+_SHADOW_MARGIN = 12  # pixels
 
 # Each package's seed, its size, and its path: (second, x, y, angle, zoom, yaw).
 _CAST = (
@@ -26,7 +26,7 @@ _CAST = (
         (9.8, 500, 215, 28, 0.95, -14), (12.2, 515, 270, 16, 1.0, -22),
         (15.0, 505, 255, 22, 1.05, -8),
     )),
-    (1, (150, 196), (
+    (12, (150, 196), (
         (2.0, 760, 220, 10, 1.0, 0), (3.2, 500, 200, -4, 1.08, 0), (4.4, 430, 175, 5, 1.1, -12),
         (5.6, 520, 295, 0, 1.0, 0), (6.8, 520, 295, 0, 1.0, 0), (7.8, 780, 260, 14, 1.0, 0),
         (9.4, 780, 260, 14, 1.0, 0), (9.41, -150, 280, -60, 1.0, 0),
@@ -54,25 +54,26 @@ def demo_frames() -> Iterator[Array]:
 def demo_scene() -> Iterator[tuple[Array, list[Box]]]:
     """Each frame with the box of each package, which is empty while the package is away."""
     room = draw_room(4, _SIZE)
-    cast = [(draw_package(seed, size), _shadow(size), path) for seed, size, path in _CAST]
+    cast = [(_with_shadow(draw_package(seed, size)), size, path) for seed, size, path in _CAST]
     rng = np.random.default_rng(0)
     noise = rng.standard_normal((_SIZE[1] + _NOISE_ROWS, _SIZE[0], 3), np.float32)
-    noise = np.rint(_NOISE * noise).astype(np.int8)
+    noise = np.rint(_NOISE * (noise.clip(-3, 3) + 3)).astype(np.uint8)  # unsigned adds fastest
     for number in range(DEMO_FRAMES):
         frame, boxes = room.copy(), []
-        for package, shadow, path in cast:
-            x, y, angle, zoom, yaw = _pose(path, number / _RATE)
-            paste(frame, shadow, x + 7, y + 9, angle, zoom, yaw)
-            boxes.append(paste(frame, package, x, y, angle, zoom, yaw))
+        for sprite, size, path in cast:
+            pose = _pose(path, number / _RATE)
+            paste(frame, sprite, *pose)
+            boxes.append(box_around(corners(size, *pose), _SIZE))
         row = number * 37 % _NOISE_ROWS
-        yield cv2.add(frame, noise[row : row + _SIZE[1]], dtype=cv2.CV_8U), boxes
+        yield cv2.add(frame, noise[row : row + _SIZE[1]], frame), boxes
 
 
-def _shadow(size: tuple[int, int]) -> Array:
-    alpha = np.pad(np.full(size[::-1], 70, np.uint8), _SHADOW_MARGIN)
-    shadow = np.zeros((*alpha.shape, 4), np.uint8)
-    shadow[..., 3] = cv2.GaussianBlur(alpha, (0, 0), _SHADOW_MARGIN / 3)
-    return shadow
+def _with_shadow(package: Array) -> Array:
+    margin = _SHADOW_MARGIN
+    sprite: Array = np.pad(package, ((margin, margin), (margin, margin), (0, 0)))
+    shadow = cv2.GaussianBlur(np.roll(sprite[..., 3] // 3, (3, 2), (0, 1)), (0, 0), margin / 3)
+    sprite[..., 3] = np.maximum(sprite[..., 3], shadow)
+    return sprite
 
 
 def _pose(path: tuple[tuple[float, ...], ...], second: float) -> list[float]:

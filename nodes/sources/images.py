@@ -53,7 +53,7 @@ def decode_image(file: BinaryIO, name: str) -> Array:
     except Image.DecompressionBombError:
         raise _too_large(name) from None
     except UnidentifiedImageError:
-        raise InputError(f"{name} is not a picture in a format that foveate reads.") from None
+        raise InputError(f"{name} is not a picture that foveate reads, or is cut off.") from None
     except _DAMAGE:
         raise InputError(f"{name} is damaged or cut off.") from None
 

@@ -21,9 +21,9 @@ class Live(Source):
     live = True
 
     def __init__(self) -> None:
+        super().__init__()
         self._wanted = False
         self._count = self._taken = 0
-        super().__init__()
 
     def read(self, timeout: float | None = None) -> Frame | None:
         # Frames count from the first read: those that pass while the stages start are no drops.
@@ -49,12 +49,13 @@ class Live(Source):
 
 
 class Paced(Live):
-    """A file at its own pace."""
+    """A file at its own pace, from the time `skip` on. A loop has no place to keep."""
 
-    def __init__(self, feed: Feed, again: Callable[[], Feed] | None) -> None:
-        self.mode = feed.mode
-        self._feed, self._again = feed, again
+    def __init__(self, feed: Feed, again: Callable[[], Feed] | None, skip: float) -> None:
         super().__init__()
+        self.mode = feed.mode
+        self._feed, self._again, self._skip = feed, again, 0 if again else skip
+        self._thread.start()
 
     def _produce(self) -> None:
         with self._changed:
@@ -62,6 +63,9 @@ class Paced(Live):
         zero = None
         with closing(play(self._feed, self._again)) as shots:
             for seconds, image in shots:
+                if seconds < self._skip and not self._closed.is_set():
+                    self._count = self._taken = self._count + 1
+                    continue
                 zero = time.monotonic() - seconds if zero is None else zero
                 if self._closed.wait(zero + seconds - time.monotonic()):
                     return
@@ -82,6 +86,7 @@ class Watched(Live):
         settings: SourceSettings,
         report: Callable[[str], None],
     ) -> None:
+        super().__init__()
         self._reopen, self._name, self._settings, self._report = reopen, name, settings, report
         self._feed = feed if isinstance(feed, Feed) else None
         self._started = self._arrived = time.monotonic()
@@ -91,7 +96,7 @@ class Watched(Live):
             self.mode = feed.mode
         else:
             self._complain(f"{feed} Waiting for it.")
-        super().__init__()
+        self._thread.start()
 
     def read(self, timeout: float | None = None) -> Frame | None:
         frame = super().read(timeout)

@@ -42,9 +42,12 @@ def describe(spec: Spec) -> str:
 
 
 def open_source(
-    spec: Spec, settings: SourceSettings, *, realtime: bool = False, report: Report
+    spec: Spec, settings: SourceSettings, *, report: Report, realtime: bool = False, skip: float = 0
 ) -> Source:
-    """Open a source, or raise `InputError`. `report` is told of trouble, from any thread."""
+    """Open a source, or raise `InputError`. `report` is told of trouble, from any thread.
+
+    A `realtime` file starts at the time `skip`, so that a restarted run can go on where it was.
+    """
     from foveate.nodes.sources.recording import Recorder
 
     if settings.record:
@@ -52,7 +55,7 @@ def open_source(
     name = describe(spec)
     if isinstance(spec, str) and _CAMERA_NUMBER.fullmatch(spec):
         spec = int(spec)
-    source = _source(spec, name, settings, realtime, report)
+    source = _source(spec, name, settings, realtime, report, skip)
     if settings.record:
         source.recorder = Recorder(Path(settings.record), report)
     return source
@@ -72,7 +75,7 @@ def _without_secrets(url: str) -> str:
 
 
 def _source(
-    spec: Spec, name: str, settings: SourceSettings, realtime: bool, report: Report
+    spec: Spec, name: str, settings: SourceSettings, realtime: bool, report: Report, skip: float
 ) -> Source:
     from foveate.nodes.sources.live import Paced, Watched
     from foveate.nodes.sources.source import Replay
@@ -87,7 +90,8 @@ def _source(
         raise
     if feed.endless:
         return Watched(feed, again, name, settings, report)
-    return (Paced if realtime else Replay)(feed, again if settings.loop else None)
+    again = again if settings.loop else None
+    return Paced(feed, again, skip) if realtime else Replay(feed, again)
 
 
 def _is_url(spec: Spec) -> bool:

@@ -5,8 +5,7 @@ from functools import cache
 import av
 import cv2
 import numpy as np
-from av.sidedata.sidedata import SideDataContainer
-from av.video.reformatter import VideoReformatter
+from av.filter import Graph
 
 from foveate.kernels.arrays import Array
 from foveate.nodes.sources.images import as_bgr
@@ -22,34 +21,54 @@ _BT2020_TO_BT709 = np.array(
 
 
 class Converter:
-    """Converts the frames of one stream."""
+    """Converts the frames of one stream, whose size and format may change."""
 
     def __init__(self) -> None:
-        self._to_8_bits = VideoReformatter()
-        self._to_bgr = VideoReformatter()
+        self._kind: tuple[object, ...] = ()
         self._turn: tuple[bool, bool, bool] | None = None
 
     def __call__(self, frame: av.VideoFrame) -> Array:
+        kind = frame.width, frame.height, frame.format.name, frame.colorspace, frame.color_range
+        if kind != self._kind:
+            self._kind, self._graph = kind, _to_bgr(frame)
         if self._turn is None:
             self._turn = _turn_of(frame)
-        image = self._bgr(frame)
+        self._graph.vpush(frame)
+        image: Array = self._graph.vpull().to_ndarray()
+        if image.shape[2] == 4:
+            image = as_bgr(image)
         if frame.color_trc in (_PQ, _HLG):
             image = _tone_mapped(image, frame.color_trc, frame.color_primaries)
         return _upright(image, *self._turn)
 
-    def _bgr(self, frame: av.VideoFrame) -> Array:
-        layout = frame.format
-        if layout.has_palette or any(part.is_alpha for part in layout.components):
-            return as_bgr(self._to_bgr.reformat(frame, format="bgra", threads=1).to_ndarray())
-        if layout.name.startswith("yuv420p1"):  # two vectorized steps beat one generic step
-            frame = self._to_8_bits.reformat(frame, format="yuv420p", threads=1)
-        return self._to_bgr.reformat(frame, format="bgr24", threads=1).to_ndarray()
+
+def _to_bgr(frame: av.VideoFrame) -> Graph:
+    """A filter graph reuses its buffers once they are free, which `reformat` does not."""
+    layout = frame.format
+    if layout.has_palette or any(part.is_alpha for part in layout.components):
+        steps = ["bgra"]
+    elif layout.name.startswith("yuv420p1"):  # two vectorized steps beat one generic step
+        steps = ["yuv420p", "bgr24"]
+    else:
+        steps = ["bgr24"]
+    graph = Graph()
+    graph.threads = 1
+    given = (
+        f"video_size={frame.width}x{frame.height}:pix_fmt={layout.name}:time_base=1"
+        f":colorspace={frame.colorspace}:range={frame.color_range}"
+    )
+    # The scaler refuses the reserved values that some encoders write for these two.
+    untag = "color_primaries=unknown:color_trc=unknown"
+    filters = [graph.add("buffer", given), graph.add("setparams", untag)]
+    for step in steps:
+        filters += [graph.add("scale", "flags=bilinear"), graph.add("format", step)]
+    graph.link_nodes(*filters, graph.add("buffersink")).configure()
+    return graph
 
 
 def _turn_of(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
     """Whether the display matrix swaps the axes, and then mirrors x, and y."""
-    # `frame.side_data` would tie the frame into a cycle that only the collector frees.
-    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+    matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:
         return False, False, False
     a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()

@@ -73,32 +73,41 @@ def paste(
 
     It is turned by `yaw` degrees about its upright axis, then by `angle` degrees clockwise.
     """
-    rows, columns = sprite.shape[:2]
-    corners = np.array([[0, 0], [columns, 0], [columns, rows], [0, rows]], np.float32)
-    placed = _turned(corners - corners[2] / 2, angle, yaw) * zoom + (x, y)
-    limits = frame.shape[1::-1]
-    low, high = placed.min(0).clip(0, limits), placed.max(0).clip(0, limits)
-    (left, top), (right, bottom) = np.floor(low).astype(int), np.ceil(high).astype(int)
-    if right > left and bottom > top:
-        window = frame[top:bottom, left:right]
-        target = (placed - (left, top) - 0.5).astype(np.float32)
-        pose = cv2.getPerspectiveTransform(corners - 0.5, target)
-        colour = cv2.warpPerspective(
-            sprite, pose, window.shape[1::-1], borderMode=cv2.BORDER_REPLICATE
+    size = sprite.shape[1], sprite.shape[0]
+    placed = corners(size, x, y, angle, zoom, yaw)
+    box = box_around(placed, (frame.shape[1], frame.shape[0]))
+    left, top = int(box[0]), int(box[1])
+    window = frame[top : math.ceil(box[3]), left : math.ceil(box[2])]
+    if window.size:
+        upright = corners(size, size[0] / 2 - 0.5, size[1] / 2 - 0.5)
+        pose = cv2.getPerspectiveTransform(
+            upright, placed - np.array([left + 0.5, top + 0.5], np.float32)
         )
-        alpha = cv2.warpPerspective(cv2.extractChannel(sprite, 3), pose, window.shape[1::-1])
-        cover = alpha.astype(np.float32) / 255
-        window[:] = cv2.blendLinear(
-            cv2.cvtColor(colour, cv2.COLOR_BGRA2BGR), window, cover, 1 - cover
-        )
-    return float(low[0]), float(low[1]), float(high[0]), float(high[1])
+        premultiplied = cv2.cvtColor(sprite, cv2.COLOR_RGBA2mRGBA)
+        layer = cv2.warpPerspective(premultiplied, pose, (window.shape[1], len(window)))
+        clear = cv2.cvtColor(cv2.bitwise_not(cv2.extractChannel(layer, 3)), cv2.COLOR_GRAY2BGR)
+        behind = cv2.multiply(window, clear, scale=1 / 255)
+        window[:] = cv2.add(cv2.cvtColor(layer, cv2.COLOR_BGRA2BGR), behind)
+    return box
 
 
-def _turned(points: Array, angle: float, yaw: float) -> Array:
+def corners(
+    size: tuple[int, int], x: float, y: float, angle: float = 0, zoom: float = 1, yaw: float = 0
+) -> Array:
+    """Where `paste` puts the corners of a sprite, clockwise from its top left."""
     cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
-    depth = 1 + points[:, :1] * math.sin(math.radians(yaw)) / (_CAMERA_DISTANCE * np.ptp(points))
-    turned: Array = points * (math.cos(math.radians(yaw)), 1) / depth @ [[cos, sin], [-sin, cos]]
-    return turned
+    points = []
+    for side_x, side_y in (-1, -1), (1, -1), (1, 1), (-1, 1):
+        u, v = side_x * size[0] / 2, side_y * size[1] / 2
+        near = zoom / (1 + u * math.sin(math.radians(yaw)) / (_CAMERA_DISTANCE * max(size)))
+        u, v = u * math.cos(math.radians(yaw)) * near, v * near
+        points.append((x + cos * u - sin * v, y + sin * u + cos * v))
+    return np.array(points, np.float32)
+
+
+def box_around(points: Array, size: tuple[int, int]) -> Box:
+    xs, ys = points.clip(0, size).T.tolist()
+    return min(xs), min(ys), max(xs), max(ys)
 
 
 def _rgb(hue: float, lightness: float, saturation: float) -> Rgb:
@@ -129,11 +138,11 @@ def _scatter(
     for _ in range(count):
         x, y = random.uniform(box[0], box[2]), random.uniform(box[1], box[3])
         radius, turn = random.uniform(*radii), random.uniform(0, math.tau)
-        corners, dent = random.choice([(24, 1), (3, 1), (4, 0.55), (8, 0.4), (10, 0.45), (6, 1)])
+        tips, dent = random.choice([(24, 1), (3, 1), (4, 0.55), (8, 0.4), (10, 0.45), (6, 1)])
         points = [
             (x + reach * math.cos(towards), y + reach * math.sin(towards))
-            for i in range(corners)
-            for reach, towards in [(radius * dent ** (i % 2), turn + math.tau * i / corners)]
+            for i in range(tips)
+            for reach, towards in [(radius * dent ** (i % 2), turn + math.tau * i / tips)]
         ]
         pen.polygon(points, random.choice(colours))
 

@@ -12,7 +12,7 @@ from foveate.nodes.sources.feed import Clock, Feed
 from foveate.nodes.sources.recording import Recorder
 from foveate.stream.messages import Frame
 
-_READ_AHEAD = 2  # frames
+_READ_AHEAD = 8_000_000  # bytes of frames; refilling in batches saves switches between threads
 _CLOSE_TIMEOUT = 1.0  # seconds; a thread that is stuck in a driver is left behind
 
 
@@ -31,7 +31,6 @@ class Source(ABC):
         self._changed = threading.Condition()
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="source", daemon=True)
-        self._thread.start()
 
     def read(self, timeout: float | None = None) -> Frame | None:
         """The next frame, or None if there is none in time. Raises EOFError at the end."""
@@ -42,7 +41,8 @@ class Source(ABC):
                     raise self._ending
                 return None
             frame = self._take()
-            self._changed.notify_all()
+            if len(self._frames) <= 1:
+                self._changed.notify_all()
         if self.recorder:
             self.recorder.write(frame)
         return frame
@@ -81,22 +81,25 @@ class Source(ABC):
 
 class Replay(Source):
     def __init__(self, feed: Feed, again: Callable[[], Feed] | None) -> None:
+        super().__init__()
         self.mode = feed.mode
         self.total = None if again else feed.total
         self._feed, self._again = feed, again
-        super().__init__()
+        self._thread.start()
 
     def _produce(self) -> None:
         with closing(play(self._feed, self._again)) as shots:
             for number, (time, image) in enumerate(shots):
-                with self._changed:
-                    self._frames.append(Frame(number, round(time, 6), image))
-                    self._changed.notify_all()
-                    self._changed.wait_for(
-                        lambda: len(self._frames) < _READ_AHEAD or self._closed.is_set()
-                    )
+                self._queue(Frame(number, round(time, 6), image))
                 if self._closed.is_set():
                     return
+
+    def _queue(self, frame: Frame) -> None:
+        with self._changed:
+            self._frames.append(frame)
+            self._changed.notify_all()
+            if len(self._frames) * max(frame.image.nbytes, _READ_AHEAD / 8) >= _READ_AHEAD:
+                self._changed.wait_for(lambda: len(self._frames) <= 1 or self._closed.is_set())
 
 
 def play(

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Sized
 from pathlib import Path
 
+import numpy as np
+
 from foveate.nodes.sources.feed import DEFAULT_RATE, Feed, Shots
 from foveate.nodes.sources.images import as_bgr, read_image
 from foveate.stream.errors import FoveateError, InputError
@@ -16,6 +18,8 @@ def open_photos(
 
 
 def open_arrays(images: Iterable[object], name: str, rate: float | None) -> Feed:
+    if isinstance(images, np.ndarray) and (images.ndim == 2 or images.shape[2:] in ((3,), (4,))):
+        images = [images]  # one picture, whose rows would otherwise pass for frames
     # A program may draw its next frame into the same array.
     shots: Shots = ((None, as_bgr(image).copy()) for image in images)
     return Feed(name, shots, "BGR", rate, total=len(images) if isinstance(images, Sized) else None)

@@ -12,7 +12,8 @@ _EBML, _SEGMENT, _CLUSTER = 0x1A45DFA3, 0x18538067, 0x1F43B675
 _TRANSPORT_PACKET = 188  # bytes
 
 
-def is_cut_off(path: Path) -> bool:
+def is_cut_off(path: Path) -> bool | None:
+    """None for a format that does not state its length."""
     size = path.stat().st_size
     with path.open("rb") as file:
         head = file.read(4 * _TRANSPORT_PACKET)
@@ -23,7 +24,9 @@ def is_cut_off(path: Path) -> bool:
             return _matroska_is_cut_off(file, size)
         if head[:4] == b"RIFF":
             return _avi_is_cut_off(file, size)
-        return head[::_TRANSPORT_PACKET] == b"GGGG" and size % _TRANSPORT_PACKET != 0
+        if head[::_TRANSPORT_PACKET] == b"GGGG":
+            return size % _TRANSPORT_PACKET != 0
+    return None
 
 
 def _mp4_is_cut_off(file: BinaryIO, size: int) -> bool:

@@ -4,10 +4,12 @@ FFmpeg's own messages hold the URL with its password, so only their `strerror` i
 """
 
 import os
+import re
 import ssl
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
+from errno import EIO
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +25,15 @@ from foveate.nodes.sources.truncation import is_cut_off
 from foveate.stream.errors import FoveateError, InputError
 
 MAX_VIDEO_PIXELS = 8192 * 8192
-_THREADED_PIXELS = 1280 * 720  # larger frames of a file are decoded on several cores
+_THREADED_PIXELS = 2560 * 1440  # from here on, a file is worth the overhead of several threads
 _MAX_THREADS = 4
 _SHORTFALL = 0.5  # seconds by which a whole video may fall short of its stated duration
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw their letters
 _CLOCKLESS_FORMATS = ("h264", "hevc", "mjpeg", "mpjpeg", "jpeg_pipe", "png_pipe")
 _TIMED_FORMATS = ("mov", "matroska", "flv")  # their duration is stated, and not estimated
+_DOWNLOAD = re.compile(r"\.(mp4|m4v|mov|mkv|webm|avi|m3u8)($|\?)", re.IGNORECASE)
+_CATCH_UP = 0.95  # a stream that comes in segments is played a little faster than it was filmed
+_TLS = ("https:", "rtsps:")
 _QUICK_START = {"analyzeduration": "500000", "fpsprobesize": "0"}
 
 Report = Callable[[str], None]
@@ -53,7 +58,15 @@ def open_pipe(
         raise InputError("Standard input is a terminal: pipe a video stream into it.")
     container = _open(f"file:{path}" if path else "fd:", name, _QUICK_START)
     endless = live and not _is_finite(container)
-    return _Decoder(container, name, settings, report, endless=endless).feed()
+    indexed = _is_indexed_mp4(container)
+    try:
+        return _Decoder(container, name, settings, report, endless=endless).feed()
+    except InputError:
+        if indexed:
+            raise InputError(
+                "An MP4 with its index at its end cannot be piped: give its path."
+            ) from None
+        raise
 
 
 def open_url(url: str, name: str, settings: SourceSettings, report: Report) -> Feed:
@@ -61,13 +74,25 @@ def open_url(url: str, name: str, settings: SourceSettings, report: Report) -> F
     options = _QUICK_START | {
         "rtsp_transport": settings.transport,
         "allowed_media_types": "video",
+        "live_start_index": "-1",
         "tls_verify": str(int(settings.verify_tls)),
     }
     if authorities := ssl.get_default_verify_paths().cafile:
         options["ca_file"] = authorities
-    timeout = (settings.open_timeout, settings.stall_timeout)
-    container = _open(f"{scheme.lower()}:{rest}", name, options, timeout)
-    return _Decoder(container, name, settings, report, endless=not _is_finite(container)).feed()
+    # A file is never reopened, and segments come seconds apart, so both get more patience.
+    patience = settings.open_timeout if _DOWNLOAD.search(url) else 0
+    timeout = settings.open_timeout, max(settings.stall_timeout, patience)
+    url = f"{scheme.lower()}:{rest}"
+    container = _open(url, name, options, timeout)
+    indexed = _is_indexed_mp4(container)
+    try:
+        return _Decoder(container, name, settings, report, endless=not _is_finite(container)).feed()
+    except InputError:
+        if not indexed:
+            raise
+    # The index may come last, from a server that cannot go back: keep a temporary copy.
+    container = _open(f"cache:{url}", name, options | {"read_ahead_limit": "-1"}, timeout)
+    return _Decoder(container, name, settings, report, endless=False).feed()
 
 
 def _open(
@@ -76,15 +101,25 @@ def _open(
     options: dict[str, str] | None = None,
     timeout: tuple[float, float] | None = None,
 ) -> InputContainer:
-    limit = {"max_pixels": str(MAX_VIDEO_PIXELS)}  # opening decodes a frame or two
+    options = {"max_pixels": str(MAX_VIDEO_PIXELS)} | (options or {})  # opening decodes a little
+    started = time.monotonic()
     try:
-        return av.open(
-            url, options=limit | (options or {}), timeout=timeout, metadata_errors="replace"
-        )
-    except (av.InvalidDataError, av.EOFError):
-        raise InputError(f"{name} is not a video or picture that foveate can read.") from None
+        return av.open(url, options=options, timeout=timeout, metadata_errors="replace")
     except av.FFmpegError as error:
-        raise InputError(f"Cannot open {name}: {_cause(error)}.") from None
+        if timeout and time.monotonic() - started >= timeout[0]:
+            cause = "it does not answer"
+        elif isinstance(error, av.InvalidDataError | av.EOFError):
+            cause = "it is not a video or picture that foveate reads"
+        elif error.errno == EIO and url.startswith(_TLS) and options["tls_verify"] == "1":
+            cause = "TLS failed; a self-signed certificate needs source.verify_tls = false"
+        else:
+            cause = _cause(error)
+    raise InputError(f"Cannot open {name}: {cause}.")
+
+
+def _is_indexed_mp4(container: InputContainer) -> bool:
+    """Whether it is an MP4 file, and not a stream of fragments."""
+    return container.format.name.startswith("mov") and any(s.frames for s in container.streams)
 
 
 def _cause(error: av.FFmpegError) -> str:
@@ -92,9 +127,14 @@ def _cause(error: av.FFmpegError) -> str:
 
 
 def _is_finite(container: InputContainer) -> bool:
-    if container.format.name in ("rtsp", "mpjpeg"):
+    format = container.format.name
+    if format in ("rtsp", "mpjpeg"):
         return False
-    return bool(container.duration or (container.format.name != "hls" and container.size))
+    if format == "hls":  # its size is only the playlist's
+        return bool(container.duration)
+    if format.startswith("mov"):  # its duration may be only the first fragment's
+        return bool(container.size) or _is_indexed_mp4(container)
+    return bool(container.size or container.duration)
 
 
 class _Decoder:
@@ -126,7 +166,7 @@ class _Decoder:
         stream, codec = self._stream, self._stream.codec_context
         codec.options = {"max_pixels": str(MAX_VIDEO_PIXELS)}
         # Each further thread holds a frame back, which a live source cannot afford.
-        threaded = not self._endless and codec.width * codec.height > _THREADED_PIXELS
+        threaded = not self._endless and codec.width * codec.height >= _THREADED_PIXELS
         codec.thread_type = "AUTO"
         codec.thread_count = min(os.cpu_count() or 1, _MAX_THREADS) if threaded else 1
         rate = float(stream.guessed_rate or 0) or None
@@ -135,7 +175,10 @@ class _Decoder:
             rate = self._settings.rate or float(codec.framerate or 0) or None
         total = stream.frames or round(self._stated_duration() * (rate or 0))
         format = codec.codec.canonical_name
-        return Feed(self._name, self._shots(clockless), format, rate, total or None, self._endless)
+        shots = self._shots(clockless)
+        if self._endless and self._container.format.name == "hls":
+            shots = _spread(shots)
+        return Feed(self._name, shots, format, rate, total or None, self._endless)
 
     def _shots(self, clockless: bool) -> Shots:
         convert, zero = Converter(), None
@@ -147,7 +190,10 @@ class _Decoder:
                     zero = stamp - first_time(self._container.metadata) if zero is None else zero
                     stamp -= zero
                 self._count += 1
-                yield stamp, convert(frame)
+                try:
+                    yield stamp, convert(frame)
+                except av.FFmpegError:
+                    raise FoveateError(f"The colours of {self._name} cannot be read.") from None
                 self._shown = time.monotonic()
 
     def _frames(self) -> Iterator[av.VideoFrame]:
@@ -167,6 +213,7 @@ class _Decoder:
     def _packets(self) -> Iterator["av.Packet[Any]"]:
         """The picture track's packets, without the last if the end of the input cut it short."""
         short = None
+        unmarked = self._cut_off and self._container.format.name == "mpegts"  # any may be short
         for packet in self._container.demux():
             if packet.pts is not None and packet.time_base:
                 end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
@@ -177,7 +224,7 @@ class _Decoder:
                 continue
             if short is not None:
                 yield short
-            short = packet if packet.is_corrupt else None
+            short = packet if packet.is_corrupt or unmarked else None
             if short is None:
                 yield packet
         if short is not None and self._cut_off is None:
@@ -201,6 +248,18 @@ class _Decoder:
     def _stated_duration(self) -> float:
         is_timed = self._container.format.name.startswith(_TIMED_FORMATS)
         return (self._container.duration or 0) / av.time_base if is_timed else 0.0
+
+
+def _spread(shots: Shots) -> Shots:
+    """Frames that arrive a segment at a time, at their own pace."""
+    last, due = None, 0.0
+    with closing(shots):
+        for stamp, image in shots:
+            step = 0 if stamp is None or last is None else min(max(stamp - last, 0), 1)
+            now = time.monotonic()
+            last, due = stamp, max(due + _CATCH_UP * step, now)
+            time.sleep(due - now)
+            yield stamp, image
 
 
 def _picture_track(container: InputContainer, name: str) -> av.VideoStream:
