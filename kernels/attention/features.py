@@ -57,7 +57,7 @@ class FeatureMaps:
     @cached_property
     def maps(self) -> Array:
         """N(·) of every feature map, reduced to level 4: (channel, scale, row, column)."""
-        rows, columns = (axis.count for axis in self.grids[SALIENCY_LEVEL])
+        rows, columns = (axis.cells for axis in self.grids[SALIENCY_LEVEL])
         maps = np.empty((CHANNELS, len(SCALES), rows, columns), np.float32)
         for scale in range(len(SCALES)):
             contrast = self.contrast(scale)
@@ -102,8 +102,8 @@ def _pyramid_grids(size: tuple[int, int]) -> dict[int, Grid]:
 
 @lru_cache(maxsize=64)
 def _fades(grid: Grid) -> tuple[Array, ...]:
-    width = _BORDER * max(grid.x.count, grid.y.count)
-    inward = (np.arange(axis.count, dtype=np.float32) + 0.5 for axis in grid)
+    width = _BORDER * max(grid.x.cells, grid.y.cells)
+    inward = (np.arange(axis.cells, dtype=np.float32) + 0.5 for axis in grid)
     return tuple(np.minimum(np.minimum(cells, cells[::-1]) / width, 1) for cells in inward)
 
 
@@ -156,9 +156,9 @@ def normalizing_gains(stack: Array, noise: float) -> Array:
         highest = np.int32(0)
         for i in range(len(bits)):
             highest = max(highest, bits[i])
-        peak = np.int32(highest).view(np.float32)
+        peak = float(np.int32(highest).view(np.float32))
         total, count = _local_maxima(stack, plane, np.float32(LOCAL_MAXIMUM * peak))
-        others = (total - peak) / (count - 1) / peak if count > 1 else 0.0
+        others = (float(total) - peak) / (float(count) - 1) / peak if count > 1 else 0.0
         gains[plane] = max((1 - max(others, 0.0)) ** 2, LEAST_WEIGHT) / max(peak, noise)
     return gains
 

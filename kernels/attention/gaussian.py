@@ -48,7 +48,7 @@ def _half_bell(sigma: float) -> Array:
 
 
 @kernel
-def _filter(out: Array, source: Array, half: Array, stride: int, count: int) -> None:
+def _filter(out: Array, source: Array, half: Array, stride: int | np.int64, count: int) -> None:
     """One pass over a whole padded plane: a loop for each short row would hardly vectorize."""
     for i in range(count):
         out[i] = 0

@@ -86,8 +86,8 @@ class IttiSalience(Salience):
         return math.sqrt(min(share, 1) * self.size[0] * self.size[1] / math.pi)
 
     def _inhibition(self, region: Array, row: int, column: int) -> Array:
-        cells = cv2.resize(region, self.map.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-        strength = cv2.dilate(cells, _DILATION) * np.float32(_REGION_INHIBITION)
+        cells = cv2.dilate(stretch(region, *self.map.shape), _DILATION)
+        strength = cv2.blur(cells, _DILATION.shape) * np.float32(_REGION_INHIBITION)
         return cv2.circle(strength, (column, row), _FOCUS + 1, (1,), cv2.FILLED)
 
 

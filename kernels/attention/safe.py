@@ -115,7 +115,7 @@ class SafeSalience(Salience):
         """The strongest subchannel at the fixation's scale, under a spotlight of that scale."""
         strongest = level.subchannels[level.subchannels[:, row, column].argmax()]
         down, across = (
-            np.exp(-0.5 * ((np.arange(axis.count, dtype=np.float32) - at) / _SPOTLIGHT) ** 2)
+            np.exp(-0.5 * ((np.arange(axis.cells, dtype=np.float32) - at) / _SPOTLIGHT) ** 2)
             for axis, at in zip(level.grid, (row, column), strict=True)
         )
         lit = strongest * down.clip(_FAINT)[:, None] * across.clip(_FAINT)
@@ -128,7 +128,7 @@ class SafeSalience(Salience):
 
     def _onto(self, level: Level, plane: Array) -> Array:
         tiling = self._tiling(level)
-        return _moved(stretch(plane, tiling.y.count, tiling.x.count), tiling, level.grid)
+        return _moved(stretch(plane, tiling.y.cells, tiling.x.cells), tiling, level.grid)
 
     def _flatten(self, maps: list[Array]) -> Array:
         """The highest value at any scale."""

@@ -70,7 +70,7 @@ def build_levels(bgr: Array, sigma: float, grid: Grid, size: tuple[int, int]) ->
         levels.append(Level(grid, window, subchannels, salience))
         variances *= _CARRIED
         if number < LEVELS - 1:
-            coarser = Grid(*(Axis(a.count // 2 + 2 * _MARGIN, 2 * a.step) for a in grid))
+            coarser = Grid(*(Axis(a.cells // 2 + 2 * _MARGIN, 2 * a.step) for a in grid))
             centre, grid = resample(surround, grid, coarser, _HALVING * grid.x.step), coarser
     return levels
 
@@ -158,11 +158,11 @@ def _contrast(out: Array, first: Array, second: Array, least: float) -> float:
         out[i] -= max(along, along * np.float32(0.5))
         total += out[i]
         squares += out[i] * out[i]
-    variance = max(squares / len(out) - (total / len(out)) ** 2, least)
+    variance = max(float(squares / len(out) - (total / len(out)) ** 2), least)
     gain = np.float32(1 / (variance + NOISE**2))
     for i in range(len(out)):
         out[i] *= out[i] * gain
-    return float(variance)
+    return variance
 
 
 @kernel

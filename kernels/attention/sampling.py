@@ -21,22 +21,22 @@ _NARROWEST = 0.5  # σ in samples; a narrower Gaussian would snap to the nearest
 class Axis(NamedTuple):
     """Evenly spaced samples, centred on the picture."""
 
-    count: int
+    cells: int
     step: float  # pixels
 
     def positions(self) -> Array:
         """Each sample's distance from the picture's centre."""
-        return (np.arange(self.count) - (self.count - 1) / 2) * self.step
+        return (np.arange(self.cells) - (self.cells - 1) / 2) * self.step
 
     def pixel(self, index: float, side: int) -> float:
         """Where a sample, or a place between two, lies in a picture of that many pixels."""
         return min(
-            max((index - (self.count - 1) / 2) * self.step + (side - 1) / 2, 0.0), side - 1.0
+            max((index - (self.cells - 1) / 2) * self.step + (side - 1) / 2, 0.0), side - 1.0
         )
 
     def nearest(self, pixel: float, side: int) -> int:
         return min(
-            max(int((pixel - (side - 1) / 2) / self.step + self.count / 2), 0), self.count - 1
+            max(int((pixel - (side - 1) / 2) / self.step + self.cells / 2), 0), self.cells - 1
         )
 
 
@@ -56,34 +56,34 @@ class Grid(NamedTuple):
     def fill(self, outline: Array, size: tuple[int, int]) -> Array:
         """A uint8 mask of the cells that a polygon, given in pixels, covers."""
         corners = np.array([self.cell(x, y, size)[::-1] for x, y in outline.tolist()], np.int32)
-        return cv2.fillPoly(np.zeros((self.y.count, self.x.count), np.uint8), [corners], (1,))
+        return cv2.fillPoly(np.zeros((self.y.cells, self.x.cells), np.uint8), [corners], (1,))
 
 
 class Taps(NamedTuple):
     """For each new sample, the old samples that make it up, and their weights."""
 
-    index: Array
+    sources: Array
     weight: Array
 
 
 @lru_cache(maxsize=1024)
 def taps(old: Axis, new: Axis, sigma: float = 0.0) -> Taps:
     """Gaussian weights for a σ in pixels, or linear interpolation for 0."""
-    centre = new.positions()[:, None] / old.step + (old.count - 1) / 2
-    centre = centre.clip(-0.5, old.count - 0.5)
+    centre = new.positions()[:, None] / old.step + (old.cells - 1) / 2
+    centre = centre.clip(-0.5, old.cells - 0.5)
     spread = max(sigma / old.step, _NARROWEST)
     count = 2 * math.ceil(REACH * spread) if sigma else 2
     index = np.floor(centre - count / 2 + 1) + np.arange(count)
     distance = np.abs(index - centre)
     weight = np.exp(-0.5 * (distance / spread) ** 2) if sigma else 1 - distance
     weight /= weight.sum(axis=1, keepdims=True)
-    return Taps(mirrored(index, old.count), weight.astype(np.float32))
+    return Taps(mirrored(index, old.cells), weight.astype(np.float32))
 
 
 def resample(stack: Array, old: Grid, new: Grid, sigma: float = 0.0) -> Array:
     rows, columns = taps(old.y, new.y, sigma), taps(old.x, new.x, sigma)
     # The pass over columns costs more, so it gets the smaller array.
-    if new.y.count <= old.y.count:
+    if new.y.cells <= old.y.cells:
         return mix_columns(_mix_rows(stack, *rows), *columns)
     return _mix_rows(mix_columns(stack, *columns), *rows)
 
@@ -91,7 +91,7 @@ def resample(stack: Array, old: Grid, new: Grid, sigma: float = 0.0) -> Array:
 def mix_columns(stack: Array, index: Array, weight: Array) -> Array:
     """Taps fall anywhere along a row, so only turning the columns into rows lets this vectorize."""
     columns = cv2.transpose(stack.reshape(-1, stack.shape[2]))
-    mixed = cv2.transpose(_mix_rows(columns[None], index, weight)[0])
+    mixed: Array = cv2.transpose(_mix_rows(columns[None], index, weight)[0])
     return mixed.reshape(*stack.shape[:2], -1)
 
 
@@ -106,13 +106,13 @@ def sample_image(image: Array, grid: Grid, sigma: float) -> Array:
     remaining = (
         math.sqrt(max(sigma**2 / step**2 - 1 / 12, _NARROWEST**2)) * step
     )  # a pixel is a box
-    pixels = np.ascontiguousarray(image).reshape(1, old.y.count, -1)
+    pixels = np.ascontiguousarray(image).reshape(1, old.y.cells, -1)
     pixels.flags.writeable = False  # one compiled signature, whichever kind the caller has
     lines = _mix_rows(pixels, *taps(old.y, grid.y, remaining))
-    columns = cv2.transpose(lines[0]).reshape(1, old.x.count, -1)
+    columns = cv2.transpose(lines[0]).reshape(1, old.x.cells, -1)
     index, weight = taps(old.x, grid.x, remaining)
-    planes = cv2.transpose(_mix_rows(columns, index, weight * np.float32(1 / 255))[0])
-    return planes.reshape(3, grid.y.count, grid.x.count)
+    planes: Array = cv2.transpose(_mix_rows(columns, index, weight * np.float32(1 / 255))[0])
+    return planes.reshape(3, grid.y.cells, grid.x.cells)
 
 
 def stretch(plane: Array, rows: int, columns: int) -> Array:

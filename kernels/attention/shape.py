@@ -65,7 +65,7 @@ def _flood(values: Array, row: int, column: int, reach: int) -> Array:
     rows, columns = values.shape
     seen = np.zeros((rows, columns), np.uint8)
     # The region comes first in this list, and then its shore: the cells seen but still too low.
-    cells = np.empty((rows * columns, 2), np.uint16)
+    cells = np.empty((rows * columns, 2), np.int32)
     row, column = _seed(values, row, column, reach)
     cells[0, 0], cells[0, 1], seen[row, column] = row, column, 1
     flooded, listed = 0, 1
@@ -74,7 +74,7 @@ def _flood(values: Array, row: int, column: int, reach: int) -> Array:
         before = i = flooded
         most = before + SPILL * rows * columns if step >= 2 else rows * columns
         while i < listed and flooded <= most:
-            y, x = np.int64(cells[i, 0]), np.int64(cells[i, 1])
+            y, x = int(cells[i, 0]), int(cells[i, 1])
             if values[y, x] >= threshold:
                 cells[i, 0], cells[i, 1] = cells[flooded, 0], cells[flooded, 1]
                 cells[flooded, 0], cells[flooded, 1] = y, x

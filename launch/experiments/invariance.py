@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from foveate.attention import attend
 from foveate.kernels.arrays import Array
+from foveate.stream.errors import InputError
 
 CANVAS = 840  # pixels a side
 DIAGONAL = 700  # of the photo, which stays on the canvas however it is turned: 560×420 for 4:3
@@ -71,8 +72,8 @@ class Invariance(Struct):
     transforms: dict[str, Errors]
 
 
-def measure_invariance(photos: Iterable[Array], model: str) -> Invariance | None:
-    """The figures for one model, or None if no photo has a fixation."""
+def measure_invariance(photos: Iterable[Array], model: str) -> Invariance:
+    """The figures for one model. A photo without fixations, such as a black one, is left out."""
     trials: dict[str, list[Errors]] = {transform.name: [] for transform in RIGID + SCALINGS}
     places = []
     for photo in photos:
@@ -85,7 +86,7 @@ def measure_invariance(photos: Iterable[Array], model: str) -> Invariance | None
             moved = _positions(transform.apply(canvas), model, transform.zoom)
             trials[transform.name].append(compare(original, transform.undo(moved)))
     if not places:
-        return None
+        raise InputError("None of the photos has anything to attend to.")
     rigid, scaling = (
         _mean([errors for transform in kind for errors in trials[transform.name]])
         for kind in (RIGID, SCALINGS)
