@@ -5,9 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from foveate.database import Database as Database
+    from foveate.settings import Settings as Settings
     from foveate.stream.errors import FoveateError as FoveateError
     from foveate.stream.errors import InputError as InputError
     from foveate.stream.results import Result as Result
+    from foveate.subscriber import subscribe as subscribe
+    from foveate.watching import watch as watch
 
 # Loaded on first use: Numba and OpenCV take seconds to import, and `foveate --help` needs neither.
 _HOMES = {

@@ -40,7 +40,9 @@ def test_any_plain_array_comes_back_equal_writable_and_aligned(array, offset, wr
 
 
 def test_the_header_is_plain_msgpack_and_numpy_scalars_become_numbers():
-    header, raw = encode(Frame(np.int64(2), np.float32(0.5), np.arange(6, dtype="u1").reshape(2, 3)))
+    header, raw = encode(
+        Frame(np.int64(2), np.float32(0.5), np.arange(6, dtype="u1").reshape(2, 3))
+    )
     fields = msgpack.unpackb(header)
     assert (fields["number"], fields["time"]) == (2, 0.5)
     assert fields["image"] == {"part": 1, "dtype": "|u1", "shape": [2, 3]}

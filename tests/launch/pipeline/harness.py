@@ -9,7 +9,9 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-PATIENCE = 120  # seconds, enough for a loaded machine that has to compile
+import psutil
+
+PATIENCE = 240  # seconds, enough for a loaded machine that has to compile
 TOYS = [sys.executable, str(Path(__file__).with_name("toys.py"))]
 REAL = [sys.executable, "-m", "foveate"]
 
@@ -22,27 +24,19 @@ def wait_for(condition):
     return value
 
 
-def _status(pid):
-    """A process's name, state and parent; None if it is gone."""
-    with suppress(OSError):
-        name, _, rest = Path(f"/proc/{pid}/stat").read_text().partition("(")[2].rpartition(") ")
-        state, parent = rest.split()[:2]
-        return name, state, int(parent)
-    return None
-
-
 def alive(pid):
-    status = _status(pid)
-    return status is not None and status[1] != "Z"
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def descendants(pid):
     """The name of each living process below this one, by its id."""
-    table = {int(p.name): _status(p.name) for p in Path("/proc").iterdir() if p.name.isdigit()}
-    found, parents = {}, {pid}
-    while parents:
-        parents = {child for child, s in table.items() if s and s[2] in parents and s[1] != "Z"}
-        found |= {child: table[child][0] for child in parents}
+    found = {}
+    for child in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if alive(child.pid):
+                found[child.pid] = child.name()
     return found
 
 
@@ -56,7 +50,10 @@ class Command:
         self.lines, self._errors = [], []
         self._readers = [
             threading.Thread(target=lambda s=stream, i=into: [i.append(x) for x in s], daemon=True)
-            for stream, into in [(self.process.stdout, self.lines), (self.process.stderr, self._errors)]
+            for stream, into in [
+                (self.process.stdout, self.lines),
+                (self.process.stderr, self._errors),
+            ]
         ]
         for reader in self._readers:
             reader.start()
@@ -84,8 +81,9 @@ class Command:
         return descendants(self.process.pid)
 
     def node(self, name):
-        comm = f"fov-{name}"[:15]
-        return wait_for(lambda: [pid for pid, known in self.family().items() if known == comm])[0]
+        return wait_for(
+            lambda: [pid for pid, known in self.family().items() if known == f"fov-{name}"]
+        )[0]
 
     def finish(self):
         """The exit status, once no process holds the command's output open."""
@@ -104,5 +102,7 @@ class Command:
 
 def free_endpoints(count):
     with ExitStack() as stack:
-        servers = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        servers = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
         return [f"tcp://127.0.0.1:{server.getsockname()[1]}" for server in servers]

@@ -28,7 +28,9 @@ def test_a_restart_of_recognition_ends_its_tracks_and_reuses_no_number(live):
     run = live(env={"TOY_FAULT": "recognition:raise:5"}).more(15)
     run.stop()
     before, after = next(
-        (a, b) for a, b in pairwise(run.results) if a["objects"][0]["track"] != b["objects"][0]["track"]
+        (a, b)
+        for a, b in pairwise(run.results)
+        if a["objects"][0]["track"] != b["objects"][0]["track"]
     )
     old = before["objects"][0]
     assert after["objects"][0]["track"] > old["track"]

@@ -2,9 +2,9 @@ import os
 import signal
 import socket
 import subprocess
-from pathlib import Path
 
 import av
+import psutil
 import pytest
 from harness import TOYS, alive, wait_for
 
@@ -58,11 +58,11 @@ def test_a_slow_stage_causes_counted_drops_and_no_growing_queue(live):
 
 def test_a_headless_run_opens_no_tcp_port_and_keeps_numba_from_the_supervisor(live):
     run = live().more()
-    listening = {line.split()[9] for line in Path("/proc/net/tcp").read_text().splitlines()[1:]}
     for pid in run.process.pid, *run.family():
-        held = {os.readlink(file) for file in Path(f"/proc/{pid}/fd").iterdir() if file.exists()}
-        assert not held & {f"socket:[{inode}]" for inode in listening}
-    assert "llvmlite" not in Path(f"/proc/{run.process.pid}/maps").read_text()
+        assert not psutil.Process(pid).net_connections("inet")
+    assert not any(
+        "llvmlite" in area.path for area in psutil.Process(run.process.pid).memory_maps()
+    )
 
 
 def test_a_long_temporary_folder_is_no_obstacle(replay, tmp_path):

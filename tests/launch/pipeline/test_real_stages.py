@@ -1,0 +1,146 @@
+import os
+import random
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import cv2
+import msgspec
+import pytest
+from harness import REAL, wait_for
+
+import foveate
+from foveate import kernels
+from foveate.nodes.database.store import Store
+from foveate.nodes.settings.database import DatabaseSettings
+from foveate.nodes.sources.images import list_images, read_image
+from foveate.nodes.sources.scene import draw_package, draw_room, paste
+
+KILLS = int(os.environ.get("FOVEATE_TEST_KILLS", "3"))
+
+
+def events(results, kind):
+    return [event for result in results for event in result["events"] if event["type"] == kind]
+
+
+def shelf(path, seed):
+    """A picture of packages that no other seed has."""
+    frame = draw_room(0)
+    for place in range(3):
+        paste(frame, draw_package(100 + 3 * seed + place), 115 + 205 * place, 290)
+    cv2.imwrite(str(path), frame)
+    return path
+
+
+def test_the_demo_learns_and_later_recognizes_and_leaves_nothing(start, temporary):
+    demo = start("demo", "--headless", "--jsonl", "-", program=REAL)
+    assert demo.finish() == 0
+    learned = {event["id"] for event in events(demo.results, "learned")}
+    returned = {event["id"] for event in events(demo.results[250:], "appeared")}
+    assert learned & returned
+    assert "recognized object" in demo.stderr
+    assert not list(temporary.iterdir())
+
+
+def test_replays_give_the_same_bytes_under_disturbance_and_as_recognizer(start, scene, tmp_path):
+    def replay(db, *arguments):
+        return start("run", scene, "--db", db, "--jsonl", "-", *arguments, program=REAL)
+
+    (tmp_path / "quiet.toml").write_text("[viewer]\nopen_browser = false\nport = 0")
+    calm, disturbed = replay("a.db", "--headless"), replay("b.db", "--config", "quiet.toml")
+    nodes, choice = list(disturbed.more(1).family()), random.Random(0).choice
+    while disturbed.process.poll() is None:
+        with suppress(ProcessLookupError):
+            os.kill(pid := choice(nodes), signal.SIGSTOP)
+            time.sleep(0.02)
+            os.kill(pid, signal.SIGCONT)
+        time.sleep(0.02)
+    assert calm.finish() == disturbed.finish() == 0
+    assert "Viewer: http://127.0.0.1:" in disturbed.stderr
+    assert events(calm.results, "learned")
+    assert calm.lines == disturbed.lines
+
+    with foveate.Recognizer(tmp_path / "c.db") as recognizer:
+        for path, line in zip(list_images(scene), calm.lines, strict=True):
+            result = recognizer.process(read_image(path), msgspec.json.decode(line)["time"])
+            assert msgspec.json.encode(result).decode() + "\n" == line
+
+
+def test_a_second_learner_is_refused_and_the_first_goes_on(live, tmp_path):
+    first = live(program=REAL).more(1)
+    second = live(program=REAL)
+    assert second.finish() == 2
+    assert "objects.db" in second.stderr.splitlines()[-1]
+    assert first.more().stop() == 0
+
+
+def test_the_target_can_change_during_a_run_and_must_exist(tmp_path):
+    picture = shelf(tmp_path / "shelf.png", 0)
+    with foveate.Database(tmp_path / "objects.db") as db:
+        db.teach("tea", draw_package(100))
+    settings = {"source": {"loop": True}}
+    with foveate.watch(picture, tmp_path / "objects.db", False, settings=settings) as results:
+        results.find = "tea"
+        wait_for(lambda: "tea" in [thing.name for thing in next(results).objects])
+        with pytest.raises(foveate.InputError, match="coffee"):
+            results.find = "coffee"
+        with pytest.raises(foveate.InputError, match="reading only"):
+            results.learn = True
+        assert (results.find, results.learn) == ("tea", False)
+
+
+@pytest.mark.timeout(600 + 30 * KILLS)
+def test_every_announced_id_survives_a_kill_at_any_moment(replay, tmp_path):
+    db, journal = tmp_path / "objects.db", tmp_path / "objects.db-journal"
+    rng, announced, torn = random.Random(0), set(), 0
+    for seed in range(KILLS):
+        run = replay("--loop", source=shelf(tmp_path / "shelf.png", seed), program=REAL).more(1)
+        doomed = [run.node("recognition"), *run.family(), run.process.pid]
+        if not announced:
+            wait_for(lambda run=run: events(run.results, "learned"))
+        elif seed % 2:  # within a commit, which chance alone would seldom hit
+            deadline, commits = time.monotonic() + 3, rng.randint(1, 3)
+            for wanted in [True, False] * (commits - 1) + [True]:
+                while journal.exists() != wanted and time.monotonic() < deadline:
+                    time.sleep(0.0001)
+            time.sleep(rng.uniform(0, 0.001))
+        else:
+            time.sleep(rng.uniform(0, 1))
+        for pid in doomed:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        run.finish()
+        torn += journal.exists()
+        announced |= {event["id"] for event in events(run.results, "learned")}
+        with Store(db, DatabaseSettings(), mode="read") as store:
+            for id in announced:
+                assert all(store.packed(view) for view in store.views_of(store.resolve(id)))
+        with closing(sqlite3.connect(db)) as connection:
+            assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    print(f"{KILLS} kills, {torn} within a commit; {len(announced)} ids announced")
+
+
+def test_it_starts_from_a_read_only_install_without_a_home_and_with_a_damaged_cache(
+    replay, temporary, monkeypatch
+):
+    if sys.platform != "linux" or subprocess.call(["unshare", "--mount", "true"]):
+        pytest.skip("a read-only mount needs Linux and root")
+    install = Path(kernels.__file__).parents[1]
+    remount = ["unshare", "--mount", "sh", "-c", 'mount -o bind,ro "$0" "$0" && exec "$@"', install]
+    for variable in "NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "XDG_DATA_HOME":
+        monkeypatch.delenv(variable, raising=False)
+
+    def compiles():
+        run = replay(program=[*remount, *REAL], env={"HOME": str(install / "home")})
+        assert run.finish() == 0, run.stderr
+        assert len(run.results) == 40
+        return "Compiling" in run.stderr
+
+    assert compiles()
+    assert not compiles()
+    max(temporary.rglob("*.nbc"), key=lambda path: path.stat().st_mtime).write_bytes(b"")
+    assert compiles()
