@@ -1,7 +1,7 @@
 """A looped live run with faults injected: python benchmarks/soak.py VIDEO --minutes 20
 
-Each node is killed, stopped and slowed in the first part, while one subscriber never reads. The rest
-is left in peace, since a restart would hide a leak. The status is 1 if anything was lost.
+Each node is killed, stopped and slowed in the first part, while one subscriber never reads. The
+rest is left in peace, since a restart would hide a leak. The status is 1 if anything was lost.
 """
 
 import argparse
