@@ -4,15 +4,19 @@ A place is a keypoint's x, y, scale and angle.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.dots import signature_distance
 from foveate.kernels.jit import inline, kernel
+from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.signatures import UNIT
 
 SMALLEST_GROUP = 4
+LIGHTEST_GROUP = 0.4
+LIGHTEST_COPY = 0.05  # share of the weight of its label's heaviest group
 MAX_TURN = 0.55  # radians by which a keypoint's angle may differ from the one expected
 MAX_ZOOM = 1.55  # the same for its scale, as a factor
 MAX_SHEAR = 0.4  # the error allowed in an offset from the seed, as a share of that offset
@@ -35,22 +39,41 @@ def group_pairs(labels: Array, stored: Array, live: Array, weights: Array) -> tu
     return groups, totals[:count]
 
 
-def pair_by_pose(
-    pose: Array,
-    stored: Array,
-    stored_signatures: Array,
-    live: Array,
-    live_signatures: Array,
-    radius: float,
-) -> tuple[Array, Array]:
-    """Indices of the stored and live keypoints that look alike, and lie as `pose` predicts.
+class Field(NamedTuple):
+    """Live keypoints, sorted into the squares of a grid."""
 
-    `stored` and `live` are keypoint tables, the live one sorted by x. No keypoint is used twice.
+    table: Array  # (N, 5)
+    signatures: Array
+    starts: Array  # (rows, columns + 1): the first keypoint of each square, and a row's end
+    frame: Array  # the grid's left and top, and squares to a pixel
+    order: Array  # each keypoint's number before sorting
+
+    @classmethod
+    def of(cls, keypoints: Keypoints, signatures: Array) -> "Field":
+        x, y = keypoints.table[:, 0], keypoints.table[:, 1]
+        left, top = float(x.min()), float(y.min())
+        extent = max(float(x.max()) - left, float(y.max()) - top, 1.0)
+        side = int(len(x) ** 0.5) + 1  # about one keypoint to a square
+        density = (side - 0.5) / extent
+        squares = ((y - top) * density).astype(np.int32) * (side + 1)
+        squares += ((x - left) * density).astype(np.int32)
+        order = np.argsort(squares, kind="stable")
+        starts = np.searchsorted(squares[order], np.arange(side * (side + 1))).reshape(side, -1)
+        table, signatures = keypoints.table.take(order, 0), signatures.take(order, 0)
+        return cls(table, signatures, starts, np.array([left, top, density]), order)
+
+
+def pair_by_pose(
+    pose: Array, stored: Array, signatures: Array, field: Field, radius: float
+) -> tuple[Array, Array]:
+    """The stored and live keypoints that look alike and lie as `pose` predicts, none used twice.
+
+    `stored` is a keypoint table. The live keypoints are given by their old numbers.
     """
-    partners = np.full(len(live), -1, np.int32)
-    _pair(pose, stored, stored_signatures, live, live_signatures, float(radius), partners)
-    paired = np.flatnonzero(partners >= 0)
-    return partners[paired], paired
+    partners = np.full(len(field.table), -1, np.int32)
+    _pair(pose, stored, signatures, *field[:4], float(radius), partners)
+    (paired,) = (partners >= 0).nonzero()
+    return partners[paired], field.order[paired]
 
 
 @inline
@@ -77,9 +100,9 @@ def _group(labels: Array, pairs: Array, spots: Array, groups: Array, totals: Arr
         end = start + 1
         while end < len(labels) and labels[end] == labels[start]:
             end += 1
-        left = end - start
+        left, lightest = end - start, LIGHTEST_GROUP
         while left >= SMALLEST_GROUP:
-            best, heaviest, tried = -1, 0.0, 0
+            best, heaviest, tried = -1, lightest, 0
             for seed in range(start, end):
                 if groups[seed] >= 0 or tried == SEEDS:
                     continue
@@ -97,10 +120,26 @@ def _group(labels: Array, pairs: Array, spots: Array, groups: Array, totals: Arr
                 if groups[other] < 0 and _agrees(pairs, best, other):
                     groups[other] = count
                     left -= 1
-            totals[count] = heaviest
+            totals[count], lightest = heaviest, max(lightest, LIGHTEST_COPY * heaviest)
             count += 1
         start = end
     return count
+
+
+@inline
+def _fits(pose: Array, stored: Array, i: int, live: Array, j: int) -> bool:
+    """Whether a pose takes a stored keypoint's scale and angle to about a live one's."""
+    a, b = pose[0, 0] - pose[2, 0] * live[j, 0], pose[0, 1] - pose[2, 1] * live[j, 0]
+    c, d = pose[1, 0] - pose[2, 0] * live[j, 1], pose[1, 1] - pose[2, 1] * live[j, 1]
+    depth = pose[2, 0] * stored[i, 0] + pose[2, 1] * stored[i, 1] + pose[2, 2]
+    zoom = stored[i, 2] * math.sqrt(abs(a * d - b * c)) / (abs(depth) * live[j, 2])
+    if not 1 / MAX_ZOOM < zoom < MAX_ZOOM:
+        return False
+    # An angle is a gradient's, and gradients go by the inverse transpose.
+    gx, gy = math.cos(stored[i, 3]) * depth, math.sin(stored[i, 3]) * depth
+    gx, gy = d * gx - c * gy, a * gy - b * gx
+    along = gx * math.cos(live[j, 3]) + gy * math.sin(live[j, 3])
+    return bool(along > math.cos(MAX_TURN) * math.sqrt(gx * gx + gy * gy))
 
 
 @kernel
@@ -110,34 +149,29 @@ def _pair(
     stored_signatures: Array,
     live: Array,
     live_signatures: Array,
+    starts: Array,
+    frame: Array,
     radius: float,
     partners: Array,
 ) -> None:
     distances = np.empty(len(live), np.float64)
+    side, reach = len(starts), radius * frame[2]
     for i in range(len(stored)):
         x, y = stored[i, 0], stored[i, 1]
         depth = pose[2, 0] * x + pose[2, 1] * y + pose[2, 2]
         u = (pose[0, 0] * x + pose[0, 1] * y + pose[0, 2]) / depth
         v = (pose[1, 0] * x + pose[1, 1] * y + pose[1, 2]) / depth
-        a, b = (pose[0, 0] - pose[2, 0] * u) / depth, (pose[0, 1] - pose[2, 1] * u) / depth
-        c, d = (pose[1, 0] - pose[2, 0] * v) / depth, (pose[1, 1] - pose[2, 1] * v) / depth
-        scale = stored[i, 2] * math.sqrt(abs(a * d - b * c))
-        low, span = 0, len(live)
-        while span > 1:
-            low += span // 2 * (live[low + span // 2, 0] < u - radius)
-            span -= span // 2
+        column, row = (u - frame[0]) * frame[2], (v - frame[1]) * frame[2]
+        if not (-reach < column < side + reach and -reach < row < side + reach):
+            continue
+        first, last = max(int(column - reach), 0), min(int(column + reach) + 1, side)
         best, least = -1, MAX_DISTANCE
-        for j in range(low, len(live)):
-            if live[j, 0] > u + radius:
-                break
-            if (live[j, 0] - u) ** 2 + (live[j, 1] - v) ** 2 > radius * radius:
-                continue
-            distance = signature_distance(stored_signatures, i, live_signatures, j)
-            if distance < least and scale / MAX_ZOOM < live[j, 2] < scale * MAX_ZOOM:
-                # An angle is a gradient's, and gradients go by the inverse transpose.
-                gx, gy = math.cos(stored[i, 3]), math.sin(stored[i, 3])
-                turn = math.atan2(a * gy - b * gx, d * gx - c * gy) - live[j, 3]
-                if math.cos(turn) > math.cos(MAX_TURN):
-                    best, least = j, distance
+        for line in range(max(int(row - reach), 0), min(int(row + reach) + 1, side)):
+            for j in range(starts[line, first], starts[line, last]):
+                distance = signature_distance(stored_signatures, i, live_signatures, j)
+                if distance < least:
+                    near = (live[j, 0] - u) ** 2 + (live[j, 1] - v) ** 2 <= radius * radius
+                    if near and _fits(pose, stored, i, live, j):
+                        best, least = j, distance
         if best >= 0 and (partners[best] < 0 or least < distances[best]):
             partners[best], distances[best] = i, least

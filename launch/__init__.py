@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from foveate.database import Database as Database
+    from foveate.photos import recognize as recognize
     from foveate.settings import Settings as Settings
     from foveate.stream.errors import FoveateError as FoveateError
     from foveate.stream.errors import InputError as InputError

@@ -14,6 +14,8 @@ COMMANDS = {
     "demo": "demo",
     "run": "run",
     "attend": "attend",
+    "teach": "teach",
+    "recognize": "recognize",
     "objects": "objects",
     "node": "node",
     "keys": "keys",

@@ -9,12 +9,12 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.attention.models import look
 from foveate.kernels.geometry import as_points, inside, rectangle
 from foveate.kernels.keypoints import Keypoints
-from foveate.kernels.sift.detect import sift
+from foveate.nodes.detail import describe, shrink
 from foveate.nodes.settings import StageSettings
+from foveate.nodes.sources.images import as_bgr
 from foveate.nodes.views import MARGIN, View, cut_view
 from foveate.stream.errors import InputError
 
-DOUBLED_BELOW = 250_000  # pixels; a smaller picture is doubled to find its finest keypoints
 PIXELS_A_KEYPOINT = 100
 KEYPOINT_BOUNDS = (300, 2000)
 BACKDROP_SIDE = 320  # pixels at which the background is examined
@@ -26,6 +26,8 @@ OUTLINE_ERROR = 0.002  # share of its length by which an outline is simplified
 
 def make_view(image: Array, box: Sequence[float] | None, settings: StageSettings) -> View:
     """A view of the object in a BGR or BGRA image, which its alpha, `box` or background bounds."""
+    colours = as_bgr(image)  # which also checks the array
+    image = image if image.shape[2:] == (4,) else colours
     outline = _outline(image, box)
     picture, outline = _reduced(image, outline, settings.search.view_side)
     keypoints = _keypoints(picture, outline)
@@ -33,6 +35,12 @@ def make_view(image: Array, box: Sequence[float] | None, settings: StageSettings
         raise InputError("The object has too little texture to be recognized.")
     features = look(picture, "itti").features_within(outline)
     return cut_view(picture, outline, keypoints, features, taught=True)[0]
+
+
+def warm_up() -> None:
+    """Load or compile the kernels that `make_view` needs."""
+    noise = np.random.default_rng(0).integers(0, 256, (24, 24, 3), np.uint8)
+    make_view(cv2.resize(noise, (96, 96)), None, StageSettings())
 
 
 def _outline(image: Array, box: Sequence[float] | None) -> Array:
@@ -69,7 +77,7 @@ def _against_background(image: Array) -> Array | None:
     plain_corners = np.count_nonzero(np.abs(corners - colour).max(axis=1) <= PLAIN)
     if alike[best].mean() < (PLAIN_BORDER / 2 if plain_corners >= 3 else PLAIN_BORDER):
         return None
-    other = ~cv2.inRange(small, colour - PLAIN, colour + PLAIN)
+    other = cv2.bitwise_not(cv2.inRange(small, colour - PLAIN, colour + PLAIN))
     other = cv2.morphologyEx(other, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
     if other.mean() < 255 * SMALLEST_OBJECT:
         return None
@@ -106,15 +114,7 @@ def _opaque(image: Array) -> Array:
 
 def _keypoints(picture: Array, outline: Array) -> Keypoints:
     """The strongest, with a preference for large ones, which can still be seen from afar."""
-    grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
-    found = sift(grey, upsample=grey.size < DOUBLED_BELOW, contrast=0.025)
+    found = describe(picture)
     found = found[inside(outline, found.xy)]
     limit = int(np.clip(cv2.contourArea(outline) / PIXELS_A_KEYPOINT, *KEYPOINT_BOUNDS))
     return found[np.sort(np.argsort(-found.response * np.sqrt(found.scale), kind="stable")[:limit])]
-
-
-def shrink(image: Array, zoom: float) -> tuple[Array, float]:
-    """The image at `zoom` times its size, if that is smaller, and the zoom that was applied."""
-    if zoom >= 1 or min(image.shape[:2]) * zoom < 1:
-        return np.ascontiguousarray(image), 1.0
-    return cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), zoom

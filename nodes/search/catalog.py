@@ -40,10 +40,10 @@ class Catalog:
         # A view's slot is its label in the index, and its row in the four arrays.
         self._slots: dict[int, int] = {}
         self._used = 0
-        self._view_ids = np.zeros(0, np.int64)
-        self._alive = np.zeros(0, np.bool_)
-        self._features = np.zeros((0, FEATURES), np.float32)
-        self._focus = np.zeros((0, 2), np.float32)
+        self._view_ids: Array = np.zeros(0, np.int64)
+        self._alive: Array = np.zeros(0, np.bool_)
+        self._features: Array = np.zeros((0, FEATURES), np.float32)
+        self._focus: Array = np.zeros((0, 2), np.float32)
         self._index = Index(store.used_bytes() // DESCRIPTOR_BYTES)
         self._cache: OrderedDict[int, Loaded] = OrderedDict()
         self._cached_bytes = 0

@@ -19,20 +19,21 @@ class Claim:
     match: Match
     likeness: Likeness
     core: Array  # the polygon that is surely the object's
+    paired: Array  # the numbers of its live keypoints
+    explained: Array  # for each live keypoint, whether it lies where the picture agrees
+    named: bool
     weight: float  # of the lead that it grew from
 
-    def explains(self, points: Array) -> bool:
-        return np.count_nonzero(self.likeness.explains(points)) > SAME_PLACE * len(points)
+    def explains(self, keypoints: Array) -> bool:
+        return bool(np.count_nonzero(self.explained[keypoints]) > SAME_PLACE * len(keypoints))
 
     def meets(self, other: "Claim") -> bool:
         """Whether the two are about one thing. Outlines alone also overlap when one is in front."""
-        shared = overlap(self.core, other.core)
-        if not shared:
-            return False
-        if self.explains(other.match.live) or other.explains(self.match.live):
+        if self.explains(other.paired) or other.explains(self.paired):
             return True
-        smaller = min(area(self.core), area(other.core))
-        return self.match.object_id == other.match.object_id and shared > SAME_PLACE * smaller
+        if self.match.object_id != other.match.object_id:
+            return False
+        return overlap(self.core, other.core) > SAME_PLACE * min(area(self.core), area(other.core))
 
 
 def settle(claims: list[Claim]) -> tuple[list[Match], list[Match], list[Match]]:
@@ -63,8 +64,11 @@ def settle(claims: list[Claim]) -> tuple[list[Match], list[Match], list[Match]]:
 
 
 def _is_tie(winner: Claim, other: Claim) -> bool:
+    """Unnamed objects that tie are more likely one thing learned twice than look-alikes."""
     close = winner.likeness.evidence < CLEAR_LEAD * other.likeness.evidence
-    return close and winner.match.object_id != other.match.object_id
+    return (
+        close and winner.named and other.named and winner.match.object_id != other.match.object_id
+    )
 
 
 def _is_hidden(likeness: Likeness, in_front: list[Claim]) -> bool:

@@ -1,8 +1,9 @@
 """What a search gives."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from foveate.kernels.arrays import Array
+from foveate.kernels.geometry import project
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -16,6 +17,11 @@ class Match:
     confidence: float
     stored: Array  # (N, 2), the paired keypoints in the view
     live: Array  # (N, 2), and in the picture
+
+    def moved(self, pose: Array) -> "Match":
+        """The same match in the picture to which `pose` takes this one."""
+        outline, live = project(pose, self.outline), project(pose, self.live)
+        return replace(self, pose=pose @ self.pose, outline=outline, live=live)
 
 
 @dataclass(frozen=True, slots=True)

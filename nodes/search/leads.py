@@ -19,14 +19,13 @@ from foveate.nodes.settings.search import SearchSettings
 NEIGHBOURS = 10  # the last one shows how near an unrelated keypoint gets
 CHANCE = (0.3 * UNIT, 0.55 * UNIT)  # bounds on that distance, for many views of a thing or few
 LIGHTEST_PAIR = 0.03
-LIGHTEST_LEAD = 0.4
 FEATURE_BONUS = 0.2  # how far like pre-attentive values move a lead up the shortlist
 
 
 class Lead(NamedTuple):
     view_id: int
     stored: Array  # (N, 2)
-    live: Array  # (N, 2)
+    live: Array  # (N,), the numbers of live keypoints
     weight: float  # the sum of how much nearer than chance each pair is, from 0 to 1
 
 
@@ -59,9 +58,8 @@ def shortlist(
         priority = totals * (1 - FEATURE_BONUS * unlikeness / (unlikeness.max() + 1e-12))
     view_ids = catalog.view_ids(group_slots)
     for group in np.argsort(-priority, kind="stable").tolist():
-        if totals[group] >= LIGHTEST_LEAD:
-            own = groups == group
-            yield Lead(view_ids[group], stored[own, :2], places[own, :2], float(totals[group]))
+        (own,) = (groups == group).nonzero()
+        yield Lead(view_ids[group], stored[own, :2], rows[own], float(totals[group]))
 
 
 class Scan:
@@ -75,8 +73,6 @@ class Scan:
         slots = np.flatnonzero(wanted)
         if features is not None:
             slots = slots[np.argsort(self._catalog.unlikeness(slots, features), kind="stable")]
-        if not self._settings.order_keypoints:
-            live = live[np.lexsort(live.xy.T)]
         for view_id in self._catalog.view_ids(slots):
             try:
                 stored = self._catalog.view(view_id).keypoints
@@ -96,7 +92,8 @@ class Scan:
         first, second = stored.table[partners[order]], live.table[rows[order]]
         groups, totals = group_pairs(np.zeros_like(order), first, second, 1 - ratios[order])
         for group, weight in enumerate(totals.tolist()):
-            yield Lead(view_id, first[groups == group, :2], second[groups == group, :2], weight)
+            own = groups == group
+            yield Lead(view_id, first[own, :2], rows[order[own]], weight)
 
     def _first_pairs(self, view_id: int, stored: Keypoints, live: Keypoints) -> Iterator[Lead]:
         """Stop at the keypoint that makes enough pairs."""
@@ -109,6 +106,6 @@ class Scan:
             if len(pairs) >= needed:
                 rows, partners, ratios = map(np.array, zip(*pairs[:needed], strict=True))
                 self.comparisons += (int(rows[-1]) + 1) * len(stored)
-                yield Lead(view_id, stored.xy[partners], live.xy[rows], float((1 - ratios).sum()))
+                yield Lead(view_id, stored.xy[partners], rows, float((1 - ratios).sum()))
                 return
         self.comparisons += len(live) * len(stored)

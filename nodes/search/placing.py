@@ -7,7 +7,7 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry import fit_pose, plausible
-from foveate.kernels.pairing import pair_by_pose
+from foveate.kernels.pairing import Field, pair_by_pose
 from foveate.nodes.search.catalog import Loaded
 from foveate.nodes.search.leads import Lead
 
@@ -15,37 +15,37 @@ TOLERANCE = 2.0  # pixels, for the keypoints' own error
 BEND = 0.012  # more tolerance, as a share of the pairs' extent, since few objects are flat
 REACH = 3.0  # tolerances within which a pose's predictions are tried
 ROUNDS = 4
+GROWTH = 1.25  # of the pairs in one round, to earn another
 
 
 class Placement(NamedTuple):
     pose: Array
     stored: Array  # (N, 2)
     live: Array  # (N, 2)
+    paired: Array  # (N,), the numbers of those live keypoints
     places: int  # the distinct places among the pairs; SIFT gives one place several angles
 
 
-def place(lead: Lead, loaded: Loaded, table: Array, signatures: Array) -> Placement | None:
-    """`table` and `signatures` are the live keypoints', sorted by x."""
+def place(lead: Lead, loaded: Loaded, points: Array, field: Field) -> Placement | None:
+    """`points` are the positions of the live keypoints that `field` sorts."""
     view = loaded.view
-    stored, live = lead.stored, lead.live
+    stored, live = lead.stored, points[lead.live]
     pose, inliers = _fit(stored, live, view.outline, 1.5)
-    found = 0
+    found = int(np.count_nonzero(inliers))
     for _ in range(ROUNDS):
         if pose is None:
             return None
         radius = REACH * _tolerance(live)
-        first, second = pair_by_pose(
-            pose, view.keypoints.table, loaded.signatures, table, signatures, radius
-        )
-        stored, live = view.keypoints.table[first, :2], table[second, :2]
+        first, second = pair_by_pose(pose, view.keypoints.table, loaded.signatures, field, radius)
+        stored, live = view.keypoints.table[first, :2], points[second]
         pose, inliers = _fit(stored, live, view.outline, 1.0)
-        found, before = np.count_nonzero(inliers), found
-        if found <= 1.1 * before:
+        found, before = int(np.count_nonzero(inliers)), found
+        if found <= GROWTH * before:
             break
     if pose is None:
         return None
     stored, live = stored[inliers], live[inliers]
-    return Placement(pose, stored, live, 1 + int(np.count_nonzero(live[1:, 0] != live[:-1, 0])))
+    return Placement(pose, stored, live, second[inliers], len(set(live[:, 0].tolist())))
 
 
 def _tolerance(live: Array) -> float:

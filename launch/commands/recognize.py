@@ -1,0 +1,90 @@
+"""`foveate recognize`: search photos for the database's objects."""
+
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from foveate.commands.batch import photo_paths
+from foveate.commands.options import (
+    ConfigOption,
+    DbOption,
+    FindOption,
+    JsonlOption,
+    ModelOption,
+    console,
+    database_path,
+    printable,
+    progress,
+    refuse_overwrite,
+    say,
+)
+from foveate.stream.errors import InputError
+from foveate.stream.results import Result
+
+
+def recognize(
+    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="Photos, or folders.")],
+    learn: Annotated[
+        bool, typer.Option("--learn", help="Store unknown salient regions at once.")
+    ] = False,
+    db: DbOption = None,
+    jsonl: JsonlOption = None,
+    model: ModelOption = None,
+    find: FindOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Search unrelated photos thoroughly, one result each."""
+    from foveate.nodes.database.store import check
+    from foveate.nodes.sinks.jsonl import JsonLines
+    from foveate.settings import load_settings
+
+    settings = load_settings(config, {"attention": {"model": model}, "output": {"jsonl": jsonl}})
+    jsonl, paths, db = settings.output.jsonl, photo_paths(images), database_path(db)
+    check(db, may_create=learn and find is None)
+    refuse_overwrite([jsonl], [db, config, *paths])
+    rows, failed = [], False
+    with ExitStack() as stack:
+        sink = stack.enter_context(JsonLines(jsonl)) if jsonl else None
+        from foveate.photos import search_photos
+
+        outcomes = search_photos(paths, db, settings, learn=learn, find=find)
+        for outcome in progress(stack.enter_context(closing(outcomes)), "Searching", len(paths)):
+            if isinstance(outcome, InputError):
+                say(str(outcome), style="red")
+                failed = True
+            elif sink:
+                sink.write_result(outcome)
+            else:
+                rows += _rows(outcome)
+    if rows:
+        _print_table(rows)
+    if failed:
+        raise SystemExit(InputError.status)
+
+
+def _rows(result: Result) -> list[list[str]]:
+    learned = {event.id for event in result.events if event.type == "learned"}
+    rows = [
+        [
+            printable(thing.name or ("(learned)" if thing.id in learned else "(unnamed)")),
+            str(thing.id),
+            f"{thing.confidence:.2f}",
+            " ".join(f"{edge:.0f}" for edge in thing.box),
+        ]
+        for thing in result.objects
+    ] or [["(nothing known)"]]
+    return [[printable(result.source) if i == 0 else "", *row] for i, row in enumerate(rows)]
+
+
+def _print_table(rows: list[list[str]]) -> None:
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False)
+    for heading in ("Photo", "Object", "Id", "Confidence", "Box"):
+        numeric = heading in ("Id", "Confidence")
+        table.add_column(heading, justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    console(stderr=False).print(table)

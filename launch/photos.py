@@ -1,0 +1,100 @@
+"""Recognizing objects in unrelated photos."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from msgspec.structs import replace
+
+from foveate.kernels.arrays import Array
+from foveate.nodes.database.store import Store, check, default_path
+from foveate.nodes.parallel import in_order
+from foveate.nodes.photos import PhotoSearch, Survey
+from foveate.nodes.search.catalog import Catalog
+from foveate.nodes.settings import StageSettings
+from foveate.nodes.sources.images import as_bgr, list_images, read_image
+from foveate.settings import SettingsLike, load_settings
+from foveate.stream.errors import InputError
+from foveate.stream.results import Result
+
+File: TypeAlias = str | PathLike[str]
+Photo: TypeAlias = Array | File
+
+
+def recognize(
+    photos: Photo | Iterable[Photo],
+    db: File | None = None,
+    *,
+    learn: bool = False,
+    model: str | None = None,
+    find: str | int | None = None,
+    settings: SettingsLike = None,
+) -> Iterator[Result]:
+    """One result for each photo, in order. A photo is an array, a file, or a folder of files.
+
+    With `learn`, unknown salient regions are stored at once. `find` draws attention towards an
+    object. If photos cannot be read, the rest are searched, and then one `InputError` names them.
+    """
+    loaded = load_settings(settings, {"attention": {"model": model}})
+    path = default_path() if db is None else Path(db)
+    check(path, may_create=learn and find is None)
+    given = [photos] if isinstance(photos, str | PathLike | np.ndarray) else photos
+    return _raise_last(search_photos(_unfolded(given), path, loaded, learn=learn, find=find))
+
+
+def search_photos(
+    photos: Iterable[Photo],
+    db: Path,
+    settings: StageSettings,
+    *,
+    learn: bool,
+    find: str | int | None,
+) -> Generator[Result | InputError, None, None]:
+    """For each photo its result, or why it cannot be read."""
+    with Store(db, settings.database, mode="create" if learn else "read") as store:
+        if learn:
+            store.claim_learning()
+        target = None if find is None else store.resolve(find)
+        searcher = PhotoSearch(Catalog(store, settings.search), settings, target)
+
+        def work(photo: Photo) -> tuple[str | None, Survey | Result]:
+            source = fspath(photo) if isinstance(photo, str | PathLike) else None
+            survey = searcher.survey(as_bgr(photo) if source is None else read_image(source))
+            # What is learned from one photo must be known for the next, so that cannot run ahead.
+            return source, survey if learn else searcher.search(survey)
+
+        with closing(in_order(work, photos)) as outcomes:
+            for number, outcome in enumerate(outcomes):
+                if isinstance(outcome, InputError):
+                    yield outcome
+                    continue
+                source, done = outcome
+                result = searcher.search(done, learn=True) if isinstance(done, Survey) else done
+                store.mark_seen(_met_again(result), again=True)
+                yield replace(result, frame=number, source=source)
+
+
+def _met_again(result: Result) -> set[int]:
+    return {thing.id for thing in result.objects} - {event.id for event in result.events}
+
+
+def _unfolded(photos: Iterable[Photo]) -> Iterator[Photo]:
+    for photo in photos:
+        if isinstance(photo, str | PathLike) and Path(photo).is_dir():
+            yield from list_images(Path(photo))
+        else:  # the caller may fill the same array again while this one waits its turn
+            yield photo.copy() if isinstance(photo, np.ndarray) else photo
+
+
+def _raise_last(outcomes: Iterator[Result | InputError]) -> Iterator[Result]:
+    errors = []
+    for outcome in outcomes:
+        if isinstance(outcome, InputError):
+            errors.append(str(outcome))
+        else:
+            yield outcome
+    if errors:
+        raise InputError(" ".join(errors))
