@@ -1,5 +1,6 @@
 """Fonts for drawing text in any script."""
 
+import string
 import unicodedata
 from functools import cache, lru_cache
 from importlib.util import find_spec
@@ -20,7 +21,8 @@ def font_for(text: str, size: int) -> ImageFont.FreeTypeFont:
     """DejaVu Sans, or the system's font that has more of the text's letters."""
     if text.isascii():
         return bundled_font(_DEFAULT, size)
-    return ImageFont.truetype(_fullest_font(frozenset(text)), size)
+    # With all of ASCII, so that a changing number in the text does not start a new search.
+    return ImageFont.truetype(_fullest_font(frozenset(text + string.printable)), size)
 
 
 def _bundled(name: str) -> str:

@@ -12,7 +12,6 @@ from foveate.nodes.outputs import check_writable
 from foveate.nodes.sinks.sink import Sink
 from foveate.stream.errors import FoveateError
 from foveate.stream.messages import Recognized
-from foveate.stream.results import Result
 
 
 class JsonLines(Sink):
@@ -27,9 +26,9 @@ class JsonLines(Sink):
     def write(self, recognized: Recognized) -> None:
         self.write_result(recognized.result)
 
-    def write_result(self, result: Result) -> None:
-        if result.source:  # a file's name need not be UTF-8, but JSON must
-            source = os.fsencode(result.source).decode(errors="backslashreplace")
+    def write_result(self, result: msgspec.Struct) -> None:
+        if source := getattr(result, "source", None):  # a file's name need not be UTF-8
+            source = os.fsencode(source).decode(errors="backslashreplace")
             result = msgspec.structs.replace(result, source=source)
         try:
             if self._file is None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.nodes.settings.source import SourceSettings
-from foveate.nodes.sources.feed import Clock, Feed
+from foveate.nodes.sources.feed import Clock, Feed, Report
 from foveate.nodes.sources.source import Source, play
 from foveate.stream.errors import FoveateError
 from foveate.stream.messages import Frame
@@ -84,7 +84,7 @@ class Watched(Live):
         reopen: Callable[[], Feed] | None,
         name: str,
         settings: SourceSettings,
-        report: Callable[[str], None],
+        report: Report,
     ) -> None:
         super().__init__()
         self._reopen, self._name, self._settings, self._report = reopen, name, settings, report

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -14,11 +14,10 @@ from foveate.nodes.settings.source import SourceSettings
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
-    from foveate.nodes.sources.feed import Feed
+    from foveate.nodes.sources.feed import Feed, Report
     from foveate.nodes.sources.source import Source
 
 Spec: TypeAlias = int | str | os.PathLike[str] | Iterable[object]
-Report: TypeAlias = Callable[[str], None]
 
 DEMO = "demo:"
 STDIN = "-"
@@ -102,7 +101,8 @@ def _is_camera(spec: Spec) -> bool:
     if not isinstance(spec, str | os.PathLike):
         return isinstance(spec, int)
     path = Path(spec)
-    return path.is_char_device() or (path.is_relative_to("/dev") and not path.exists())
+    unplugged = path.is_relative_to("/dev") and not path.is_relative_to("/dev/shm")
+    return path.is_char_device() or (unplugged and not path.exists())
 
 
 def _can_reopen(spec: Spec) -> bool:
@@ -114,7 +114,7 @@ def _can_reopen(spec: Spec) -> bool:
 def _open_feed(
     spec: Spec, name: str, settings: SourceSettings, realtime: bool, report: Report
 ) -> Feed:
-    from foveate.nodes.sources import camera, demo, stills, video
+    from foveate.nodes.sources import camera, demo, network, stills, video
 
     if isinstance(spec, int):
         return camera.open_camera(spec, name, settings)
@@ -125,7 +125,7 @@ def _open_feed(
     if spec == STDIN:
         return video.open_pipe(None, name, settings, report, live=realtime)
     if _is_url(spec):
-        return video.open_url(str(spec), name, settings, report)
+        return network.open_url(str(spec), name, settings, report)
     if not spec:
         raise InputError("The source's name is empty.")
     try:

@@ -1,6 +1,7 @@
 """Decoded video frames as upright 8-bit BGR."""
 
-from functools import cache
+import threading
+from functools import cache, lru_cache
 
 import av
 import cv2
@@ -24,17 +25,15 @@ class Converter:
     """Converts the frames of one stream, whose size and format may change."""
 
     def __init__(self) -> None:
-        self._kind: tuple[object, ...] = ()
         self._turn: tuple[bool, bool, bool] | None = None
 
     def __call__(self, frame: av.VideoFrame) -> Array:
         kind = frame.width, frame.height, frame.format.name, frame.colorspace, frame.color_range
-        if kind != self._kind:
-            self._kind, self._graph = kind, _to_bgr(frame)
+        graph = _to_bgr(*kind, threading.get_ident())
         if self._turn is None:
             self._turn = _turn_of(frame)
-        self._graph.vpush(frame)
-        image: Array = self._graph.vpull().to_ndarray()
+        graph.vpush(frame)
+        image: Array = graph.vpull().to_ndarray()
         if image.shape[2] == 4:
             image = as_bgr(image)
         if frame.color_trc in (_PQ, _HLG):
@@ -42,24 +41,22 @@ class Converter:
         return _upright(image, *self._turn)
 
 
-def _to_bgr(frame: av.VideoFrame) -> Graph:
-    """A filter graph reuses its buffers once they are free, which `reformat` does not."""
-    layout = frame.format
+@lru_cache(maxsize=4)  # only the cycle collector frees a graph, so a reopening must not make one
+def _to_bgr(width: int, height: int, format: str, matrix: int, levels: int, thread: int) -> Graph:
+    """A filter graph for one thread. Unlike `reformat`, it reuses buffers once they are free."""
+    layout = av.VideoFormat(format)
     if layout.has_palette or any(part.is_alpha for part in layout.components):
         steps = ["bgra"]
-    elif layout.name.startswith("yuv420p1"):  # two vectorized steps beat one generic step
+    elif format.startswith("yuv420p1"):  # two vectorized steps beat one generic step
         steps = ["yuv420p", "bgr24"]
     else:
         steps = ["bgr24"]
     graph = Graph()
     graph.threads = 1
-    given = (
-        f"video_size={frame.width}x{frame.height}:pix_fmt={layout.name}:time_base=1"
-        f":colorspace={frame.colorspace}:range={frame.color_range}"
-    )
+    given = f"video_size={width}x{height}:pix_fmt={format}:colorspace={matrix}:range={levels}"
     # The scaler refuses the reserved values that some encoders write for these two.
     untag = "color_primaries=unknown:color_trc=unknown"
-    filters = [graph.add("buffer", given), graph.add("setparams", untag)]
+    filters = [graph.add("buffer", f"{given}:time_base=1"), graph.add("setparams", untag)]
     for step in steps:
         filters += [graph.add("scale", "flags=bilinear"), graph.add("format", step)]
     graph.link_nodes(*filters, graph.add("buffersink")).configure()

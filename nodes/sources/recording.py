@@ -1,7 +1,7 @@
 """Saving a run's frames and times as a lossless video, which replays like any other."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import av
 
+from foveate.nodes.sources.feed import Report
 from foveate.nodes.sources.h264 import H264Writer
 from foveate.stream.messages import Frame
 
@@ -20,7 +21,7 @@ _RGB, _FULL_RANGE = 0, 2  # FFmpeg's code points
 class Recorder:
     """Encodes beside the stream. A failure, such as a full disk, ends only the recording."""
 
-    def __init__(self, path: Path, report: Callable[[str], None]) -> None:
+    def __init__(self, path: Path, report: Report) -> None:
         self._path, self._report = path, report
         self._writer: H264Writer | None = None
         self._start = 0.0

@@ -1,18 +1,16 @@
 """Feeds of separate pictures: a photo, a folder of frames, or arrays from a program."""
 
-from collections.abc import Callable, Iterable, Sized
+from collections.abc import Iterable, Sized
 from pathlib import Path
 
 import numpy as np
 
-from foveate.nodes.sources.feed import DEFAULT_RATE, Feed, Shots
+from foveate.nodes.sources.feed import DEFAULT_RATE, Feed, Report, Shots
 from foveate.nodes.sources.images import as_bgr, read_image
 from foveate.stream.errors import FoveateError, InputError
 
 
-def open_photos(
-    paths: list[Path], name: str, rate: float | None, report: Callable[[str], None]
-) -> Feed:
+def open_photos(paths: list[Path], name: str, rate: float | None, report: Report) -> Feed:
     shots = _photos(paths, name, rate or DEFAULT_RATE, report)
     return Feed(name, shots, "pictures", rate, total=len(paths))
 
@@ -25,7 +23,7 @@ def open_arrays(images: Iterable[object], name: str, rate: float | None) -> Feed
     return Feed(name, shots, "BGR", rate, total=len(images) if isinstance(images, Sized) else None)
 
 
-def _photos(paths: list[Path], name: str, rate: float, report: Callable[[str], None]) -> Shots:
+def _photos(paths: list[Path], name: str, rate: float, report: Report) -> Shots:
     unread = 0
     for number, path in enumerate(paths):
         try:

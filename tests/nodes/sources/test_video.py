@@ -1,4 +1,5 @@
 import csv
+import gc
 import subprocess
 import sys
 import threading
@@ -159,6 +160,22 @@ def test_a_loop_goes_on_counting(films, reader):
     assert (frames[-1].number, frames[-1].time) == (9, pytest.approx(0.3, abs=0.001))
 
 
+def test_reopening_leaves_no_decoder_or_converter_behind(films, reader):
+    def held():
+        kinds = av.filter.Graph, av.container.InputContainer
+        return sum(type(thing) in kinds for thing in gc.get_objects())
+
+    with reader.open(films.write("a.mp4", 2), loop=True) as source:
+        reader.take(source, 4)
+        gc.disable()
+        try:
+            before = held()
+            reader.take(source, 40)
+            assert held() <= before + 2
+        finally:
+            gc.enable()
+
+
 def test_realtime_drops_frames_for_a_slow_reader_and_counts_them(films, reader):
     with reader.open(films.write("a.mp4"), realtime=True) as source:
         threading.Event().wait(0.2)  # the film starts only with the first read
@@ -195,6 +212,7 @@ def test_closing_early_leaves_no_thread(films, reader):
         ("empty.mp4", b"", "not a video"),
         ("page.mp4", b"<html>Not found</html>", "not a video"),
         ("notes.txt", b"Some notes.\n" * 200, "holds no pictures"),
+        ("huge.y4m", b"YUV4MPEG2 W9000 H9000 F30:1\nFRAME\n", "too large"),
         ("bad.jpg", b"bad", "not a picture"),
     ],
 )
