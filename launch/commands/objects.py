@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -234,7 +235,12 @@ def _origin(taught: object) -> str:
 
 
 def _when(seconds: float | None) -> str:
-    return "never" if seconds is None else datetime.fromtimestamp(seconds).isoformat(" ", "minutes")
+    return "never" if seconds is None else _minute(seconds // 60)
+
+
+@cache
+def _minute(number: float) -> str:
+    return datetime.fromtimestamp(60 * number).isoformat(" ", "minutes")
 
 
 def _title(thing: StoredObject) -> str:

@@ -74,6 +74,8 @@ class Feed:
     ) -> None:
         self.offered_at: float | None = None
         self.frame: int | None = None
+        self.period = 0.0  # seconds between the last two frames, on the source's clock
+        self._time = 0.0
         self._steer = steer
         self._loop = loop
         self._settings = settings
@@ -85,7 +87,9 @@ class Feed:
         self._steered = dict.fromkeys(self._asked, False)
 
     def offer(self, recognized: Recognized) -> None:
-        self.offered_at, self.frame = time.monotonic(), recognized.result.frame
+        result = recognized.result
+        self.period, self._time = result.time - self._time, result.time
+        self.offered_at, self.frame = time.monotonic(), result.frame
         if recognized.picture is None:
             self._newest = None
             return

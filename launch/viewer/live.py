@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from foveate.pipeline.supervisor import Pipeline
 
 STATUS_PERIOD = 0.5  # seconds
+FLAT_OUT_RATE = 5.0  # pictures a second of a replay that needs every core, the browser's included
 
 
 class FrameQuery(Struct):
@@ -88,6 +90,7 @@ class LiveRoutes:
                 await self._feed.await_inspection()  # so that every layer works on the still
                 self._pipeline.pause()
             case "resume":
+                self._feed.offered_at = time.monotonic()  # the pause was no silence
                 self._pipeline.resume()
             case "step":
                 self._pipeline.step()
@@ -100,9 +103,11 @@ class LiveRoutes:
 
     def _report(self) -> web.Response:
         pipeline, offered_at = self._pipeline, self._feed.offered_at
+        health = pipeline.health()
+        paced = pipeline.live or pipeline.paused or 0.8 < health.rate * self._feed.period < 1.2
         return reply(
             {
-                "health": pipeline.health(),
+                "health": health,
                 "live": pipeline.live,
                 "paused": pipeline.paused,
                 "frame": self._feed.frame,
@@ -111,7 +116,7 @@ class LiveRoutes:
                 "learn": pipeline.controls.learn,
                 "find": pipeline.controls.find,
                 "writable": pipeline.may_learn,
-                "max_rate": self._settings.max_rate,
+                "max_rate": min(self._settings.max_rate, math.inf if paced else FLAT_OUT_RATE),
                 "ending": self._ending,
             }
         )

@@ -48,7 +48,11 @@ class Viewer:
         self._thread = threading.Thread(target=self._loop.run_forever, name="viewer", daemon=True)
 
     def __enter__(self) -> Self:
-        listener = _listen(self._settings.port)
+        try:
+            listener = _listen(self._settings.port)
+        except InputError:
+            self._loop.close()
+            raise
         origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self.address = f"{origin}/{self._guard.token}/"
         self._thread.start()

@@ -8,7 +8,7 @@ so long reads are made in short steps.
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -97,7 +97,11 @@ class Connection:
         if not self.writable:
             raise InputError(f"The database {self.path} is open for reading only.")
         seconds = self.write_patience if patience is None else patience
-        with self._waiting(seconds), self._atomic("BEGIN IMMEDIATE"):
+        with (
+            self._turn,
+            nullcontext() if self._depth else self._waiting(seconds),
+            self._atomic("BEGIN IMMEDIATE"),
+        ):
             yield
 
     def lay_out(self) -> None:

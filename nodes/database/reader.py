@@ -19,6 +19,7 @@ from foveate.nodes.database.records import (
     tidy_name,
     valid_name,
 )
+from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
     from foveate.kernels.arrays import Array
@@ -193,5 +194,12 @@ class Reader:
 
 def check(path: Path | str, *, may_create: bool) -> None:
     """Raise what opening this database would raise, and make no file."""
-    if not location.admit(Path(path), "create" if may_create else "read"):
+    path = Path(path)
+    if location.admit(path, "create" if may_create else "read"):
+        return
+    try:
         Reader(path).close()
+    except InputError:
+        # Rolling back an interrupted creation leaves an empty file.
+        if not (may_create and location.is_vacant(path)):
+            raise

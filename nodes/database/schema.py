@@ -1,7 +1,7 @@
 """The layout of the file, which docs/database.md describes.
 
 Files in users' hands have this layout. A change needs a new `VERSION`, code that still opens the
-older ones, and a stored file of the new version in tests/nodes/formats.
+older ones, and a stored file of the new version in tests/nodes/database/formats.
 """
 
 APPLICATION_ID = int.from_bytes(b"fove")

@@ -2,6 +2,7 @@
 
 import { control, edit, get, viewUrl } from "./api.js";
 import { $, ago, confirmed, counted, element, handle, setText, title, toast } from "./dom.js";
+import { relabel } from "./labels.js";
 import { on, state, update } from "./state.js";
 
 const PERIOD_MS = 2000;
@@ -48,17 +49,6 @@ async function refresh() {
   if (fresh instanceof Error) return;
   show(fresh);
   if (fresh.id !== selected.id) update({ selected: { id: fresh.id } }); // it has been merged
-}
-
-/** A paused frame gets no new result, so its labels follow the user's edits here. */
-function relabel(id, heir) {
-  if (!state.frame) return;
-  const { result } = state.frame;
-  result.objects = result.objects.flatMap((seen) => {
-    if (seen.id !== id && seen.id !== heir?.id) return [seen];
-    return heir ? [{ ...seen, id: heir.id, name: heir.name }] : [];
-  });
-  update({ frame: state.frame });
 }
 
 async function rename() {

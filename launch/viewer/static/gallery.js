@@ -74,6 +74,6 @@ async function keepFresh() {
 handle($("#filter"), "input", () => turnTo(0));
 handle($("#newer"), "click", () => turnTo(skip - PAGE));
 handle($("#older"), "click", () => turnTo(skip + PAGE));
-on(["frame", "selected"], showCards);
+on(["status", "selected"], showCards);
 on(["edits"], refresh);
 keepFresh();

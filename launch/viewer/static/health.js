@@ -63,6 +63,7 @@ function showFigures() {
   const running = !state.gone && !ending;
   setText($("#rate"), running ? health.rate.toFixed(0) : "–");
   setText($("#latency"), (running && health.latency_ms?.toFixed(0)) || "–");
+  $("#latency").parentNode.hidden = !state.status.live;
   setText($("#dropped"), health.dropped.toLocaleString());
   $("#stages").replaceChildren(...health.stages.map(stageCard));
   const place = frame !== null && `frame ${frame}${total ? ` of ${total}` : ""}`;
@@ -70,5 +71,6 @@ function showFigures() {
 }
 
 on(["frame", "box"], () => (shownAt = performance.now()));
-on(["status", "gone", "frame"], () => (state.status || state.gone) && showCondition());
+on(["frame"], () => state.status && !$("#curtain").hidden && showCondition());
+on(["status", "gone"], showCondition);
 on(["status", "gone"], showFigures);

@@ -1,6 +1,7 @@
 // Starts the parts of the page, and pulls frames and status from the run.
 
 import { fetchFrame, get, sleep } from "./api.js";
+import { corrected } from "./labels.js";
 import { state, update } from "./state.js";
 import "./controls.js";
 import "./detail.js";
@@ -27,7 +28,7 @@ async function pullFrames() {
       const frame = await fetchFrame(state.frame?.serial ?? 0, needsInspection());
       if (frame && !state.box) {
         state.frame?.picture.close();
-        update({ frame });
+        update({ frame: corrected(frame) });
       }
     } catch {
       await sleep(RETRY_MS);

@@ -14,7 +14,7 @@ const OUTCOMES = {
 const LONGEST_LABEL = 32;
 
 const canvas = $("#picture");
-const pen = canvas.getContext("2d");
+const pen = canvas.getContext("2d", { alpha: false });
 let dot = 1; // frame pixels in one pixel of the page
 
 const colourOf = (id) => `hsl(${(id * 137.508) % 360} 95% 65%)`; // neighbours get distant hues
@@ -56,8 +56,8 @@ function label(text, x, y, colour, points = 13) {
 function drawSaliency({ width, height, values }, size) {
   const heat = new ImageData(width, height);
   [...atob(values)].forEach((letter, index) => {
-    const value = letter.charCodeAt(0);
-    heat.data.set([value * 2.2, value * 2 - 270, 70 - value / 3, 150 + value / 4], index * 4);
+    const level = (letter.charCodeAt(0) / 255) ** 2; // squared, so that the peaks stand out
+    heat.data.set([480 * level, 400 * level - 150, 45, 175], index * 4);
   });
   const small = new OffscreenCanvas(width, height);
   small.getContext("2d").putImageData(heat, 0, 0);
@@ -76,7 +76,7 @@ function drawKeypoints(keypoints) {
 function drawFixation({ x, y, radius, outcome }) {
   stroke(circle(x, y, radius), OUTCOMES[outcome], 1.5);
   stroke(circle(x, y, 1.5 * dot), OUTCOMES[outcome], 3);
-  label(outcome, x - radius, y - radius, OUTCOMES[outcome], 10);
+  label(outcome, x + 4 * dot, y, OUTCOMES[outcome], 10);
 }
 
 function drawObject(thing) {

@@ -139,6 +139,23 @@ def test_a_file_is_paused_stepped_and_shown_with_each_layer(run, film, visit):
     expect(page.locator("#curtain")).to_contain_text("The run has ended")
 
 
+def test_a_name_given_during_a_pause_stays_on_the_next_frames(run, film, visit):
+    page = visit(run(film, "--loop").address)
+    expect(card(page, 1)).to_contain_text("in view")
+    press(page, "Pause")
+    card(page, 1).click()
+    page.locator("#name").fill("green tea")
+    press(page, "Save")
+    expect(page.locator("#detail-title")).to_have_text("green tea")
+    number = status(page)["frame"] + 1
+    press(page, "Step")
+    expect(page.locator("#picture")).to_have_attribute("data-frame", str(number))
+    shown = page.evaluate(
+        "import('./static/state.js').then(({state}) => state.frame.result.objects)"
+    )
+    assert [thing["name"] for thing in shown if thing["id"] == 1] == ["green tea"]
+
+
 def test_a_lost_camera_and_a_dead_pipeline_cover_the_picture(run, camera, visit):
     process = run(camera.url, settings="[supervisor]\nrestarts = 0\nhang_timeout = 60")
     page = visit(process.address)
@@ -149,10 +166,8 @@ def test_a_lost_camera_and_a_dead_pipeline_cover_the_picture(run, camera, visit)
     camera.plugged = True
     expect(curtain).to_be_hidden()
 
-    for stopped, notice in (
-        (process.pid, "No connection"),
-        (features := status(page)["health"]["stages"][2]["pid"], "No new frames"),
-    ):
+    features = status(page)["health"]["stages"][2]["pid"]
+    for stopped, notice in (process.pid, "No connection"), (features, "No new frames"):
         os.kill(stopped, signal.SIGSTOP)
         try:
             expect(curtain).to_contain_text(notice)

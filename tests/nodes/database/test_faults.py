@@ -1,13 +1,16 @@
 import os
 import random
 import signal
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 
 import pytest
 
 from foveate import InputError
-from foveate.nodes.database.store import Busy, Store
+from foveate.nodes.database import schema
+from foveate.nodes.database.store import Busy, Store, check
 
 KILLS = int(os.environ.get("FOVEATE_TEST_KILLS", "6"))
 OWN_MOUNTS = ("unshare", "--map-root-user", "--mount")
@@ -82,6 +85,21 @@ def test_a_kill_amid_a_half_written_file_is_rolled_back_by_a_reader(filled, spaw
     with Store(filled) as store:
         assert store.get("tea").views == 1
     assert files() == before
+
+
+def test_a_creation_that_was_cut_short_is_begun_again(path, view):
+    journal = path.with_name(f"{path.name}-journal")
+    with closing(sqlite3.connect(path)) as creator:
+        creator.executescript(f"""
+            PRAGMA synchronous = OFF; BEGIN;
+            PRAGMA application_id = {schema.APPLICATION_ID}; PRAGMA user_version = 1;
+        """)
+        undo = journal.read_bytes()
+        creator.commit()
+    journal.write_bytes(undo)  # as if the process had died just before deleting it
+    check(path, may_create=True)
+    with Store(path, mode="create") as store:
+        assert store.add_object([view()])[0] == 1
 
 
 def test_a_full_disk_stops_writes_and_damages_nothing(spawn, own_mounts):
