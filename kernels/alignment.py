@@ -22,7 +22,7 @@ _CORRELATION = 0.65  # lower follows through more blur and glare, and lets more 
 _TOLERANCE = 1.6  # pixels of the template between a patch and where the pose puts it
 _STEPS = 6
 # How firmly the pose keeps its predicted shift, linear part and perspective, in anchors' worth.
-_STIFFNESS = np.array([1e-3, 1e-3, 0.05, 0.05, 0.05, 0.05, 0.15, 0.15])
+_STIFFNESS = np.array([1e-3, 1e-3, 0.1, 0.1, 0.1, 0.1, 0.6, 0.6])
 _f = np.float32
 
 

@@ -12,6 +12,7 @@ from foveate.kernels.jit import kernel
 CELL = 4  # thumbnail pixels to a cell of the flow, motion and flicker maps
 _THUMBNAIL_PIXELS = 160 * 120
 _NOISE = 1.5  # grey levels of detail that count as none
+_SPREAD = 0.3 / 12  # what moves with the camera spreads like a box of 0.3 of the picture, or more
 _CUT = 0.4  # correlation of two frames' detail, after following the flow, below which it is a cut
 
 
@@ -114,8 +115,11 @@ class MotionDetector:
         usable = np.zeros(self.shape, bool)
         usable[1::3, 1::3] = energy[1::3, 1::3] > _NOISE / 2
         start = self._centres[usable.ravel()]
-        pose, _ = fit_pose(start, start + flow[usable], self.size[0] / 1000, perspective=False)
-        return similarity(1.0) if pose is None else pose
+        pose, agree = fit_pose(start, start + flow[usable], self.size[0] / 1000, perspective=False)
+        # Before a plain wall, the one thing that moves is an object and not the camera.
+        if pose is None or start[agree].std(axis=0).prod() < _SPREAD * self.size[0] * self.size[1]:
+            return similarity(1.0)
+        return pose
 
     def _own(self, flow: Array, camera: Array) -> Array:
         own = flow.reshape(-1, 2) + self._centres - project(camera, self._centres)

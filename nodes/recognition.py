@@ -7,6 +7,7 @@ from foveate.kernels.alignment import Pyramid
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.bias import describe_target
 from foveate.kernels.keypoints import Keypoints
+from foveate.kernels.polygons import iou
 from foveate.nodes.bearing import Bearings
 from foveate.nodes.database.store import Missing, NoRoom, Store
 from foveate.nodes.search.catalog import Catalog
@@ -20,7 +21,8 @@ from foveate.nodes.video.follower import Follower, warm_up_following
 from foveate.nodes.video.learner import Learner
 from foveate.nodes.video.reporting import glance, inspection
 from foveate.nodes.video.scenes import to_frame
-from foveate.nodes.video.tracks import Tracker, iou
+from foveate.nodes.video.tracker import Tracker
+from foveate.nodes.video.tracks import Face
 from foveate.stream.messages import Described, Feedback, Frame, Recognized, Region, Request, Scene
 from foveate.stream.results import Event, Outcome, Result, Sighting
 
@@ -43,7 +45,7 @@ class RecognitionStage:
             opened.pop_all()
         self._finder = Finder(self.catalog, settings.search)
         self._events: list[Event] = []
-        self._tracker = Tracker(self.catalog, settings.video, self._events, first_track)
+        self._tracker = Tracker(settings.video, self._events, first_track)
         self._duplicates = Duplicates(self.catalog, self._tracker)
         self._learner = Learner(self.catalog, self._tracker, settings.video, self._events)
         self._second_looks: list[Request] = []
@@ -69,7 +71,10 @@ class RecognitionStage:
         self._tracker.follow(scene, pyramid, cut=cut)
         if cut or not learning:
             self._learner.candidates.clear()
-        self._learner.candidates.follow(scene, pyramid)
+        self._learner.follow(scene, pyramid)
+        if learning:
+            with suppress(NoRoom, Missing):
+                self._duplicates.merge_sides(scene)
         glances = []
         for region in described.regions:
             outcome: Outcome = "undecided"
@@ -150,7 +155,7 @@ class RecognitionStage:
 
     def _unexplained(self, keypoints: Keypoints) -> Keypoints:
         for track in self._tracker.held():
-            keypoints = keypoints[~track.follower.explains(keypoints.xy)]
+            keypoints = keypoints[~track.explains(keypoints.xy)]
         return keypoints
 
     def _admit(self, match: Match, scene: Scene, pyramid: Pyramid, *, learning: bool) -> None:
@@ -159,11 +164,15 @@ class RecognitionStage:
         follower = Follower(self.catalog.view(match.view_id), match.pose, pyramid)
         if not follower.held:
             return
-        rivals = self._tracker.rivals(match, follower)
-        if all(self._duplicates.displaces(match, follower, r, scene.picture) for r in rivals):
-            self._tracker.admit(match, follower)
+        rivals = self._tracker.rivals(match.object_id, follower)
+        if all(
+            self._duplicates.displaces(match.object_id, follower, r, scene.picture) for r in rivals
+        ):
+            self._tracker.admit(
+                match.object_id, Face(match.view_id, follower, match.stored), match.confidence
+            )
         if learning and rivals:
-            self._duplicates.merge_if_proved(match, follower, rivals[0])
+            self._duplicates.merge_if_proved(match.object_id, follower, rivals[0])
 
     def _sightings(self, scene: Scene) -> list[Sighting]:
         tracks = self._tracker.in_view()
@@ -177,7 +186,7 @@ class RecognitionStage:
                 self.catalog.name(track.object_id),
                 track.number,
                 track.confidence,
-                to_frame(scene, track.follower.outline),
+                to_frame(scene, track.outline),
                 scene.size,
                 self._bearings,
             )
@@ -190,7 +199,7 @@ class RecognitionStage:
         self._second_looks.clear()
         if learning:
             requests += self._learner.requests()
-        followed = [track.follower.outline for track in self._tracker.held() if not track.fading]
+        followed = [track.outline for track in self._tracker.held() if not track.fading]
         return Feedback(
             frame.number, followed, requests, self._describe_target(frame.controls.find)
         )

@@ -9,14 +9,16 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.geometry import inside, project
 from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.motion import carry
+from foveate.kernels.polygons import iou, shared_share
 from foveate.nodes.settings.video import FEEDBACK_LAG
 from foveate.nodes.video.follower import Follower
 from foveate.nodes.video.scenes import picture_side, picture_size
-from foveate.nodes.video.tracks import Track, iou, shared_share
+from foveate.nodes.video.tracks import Track
 from foveate.nodes.views import cut_view
 from foveate.stream.messages import Region, Request, Scene
 
 _RIGID = 0.55  # support below which a candidate is not one solid thing
+_RIGID_VIEW = 0.4  # the same for a view, which may take in two faces of a turning box
 _AGREE = 0.75  # intersection over union of two outlines of one thing
 _MOST_TRIES = 10  # outlines asked for one candidate
 _MOST_CANDIDATES = 6
@@ -38,6 +40,12 @@ class Candidate:
     votes: int = 1
     tries: int = 0
     wait: int = 1
+    attached: bool = False  # it moves with a track, and may prove to be a side of it
+
+    @property
+    def alive(self) -> bool:
+        rigid = self.follower.support >= (_RIGID_VIEW if self.parent else _RIGID)
+        return self.follower.held and rigid and (self.tries < _MOST_TRIES or self.wait > 0)
 
 
 @dataclass(eq=False, slots=True)
@@ -56,23 +64,19 @@ class Candidates:
     def clear(self) -> None:
         self._candidates, self._seeds = [], []
 
-    def follow(self, scene: Scene, pyramid: Pyramid) -> None:
+    def follow(self, scene: Scene, pyramid: Pyramid, tracks: list[Track]) -> list[Candidate]:
+        """Move on one frame. Returns the candidates that are left."""
         for candidate in self._candidates:
             candidate.follower.follow(scene, pyramid)
             candidate.wait -= 1
-        self._candidates = [
-            c
-            for c in self._candidates
-            if c.follower.held
-            and c.follower.support >= _RIGID
-            and (c.tries < _MOST_TRIES or c.wait > 0)
-        ]
+        self._candidates = [c for c in self._candidates if c.alive and c.parent in [None, *tracks]]
         for seed in self._seeds:
             seed.point, seed.life = (
                 carry(scene.flow, picture_size(scene), seed.point),
                 seed.life - 1,
             )
         self._seeds = [seed for seed in self._seeds if seed.life > 0]
+        return self._candidates
 
     def outlines(self) -> list[Array]:
         return [candidate.follower.outline for candidate in self._candidates]
@@ -126,17 +130,14 @@ class Candidates:
         rivals = [
             c for c in self._candidates if shared_share(c.follower.outline, region.outline) > 0.5
         ]
-        for candidate in rivals:
-            if (
-                candidate.parent is parent
-                and iou(candidate.follower.outline, region.outline) > _AGREE
-            ):
-                candidate.votes += 1
-                sharpness = len(keypoints) / len(candidate.follower.view.keypoints)
-                if worth * sharpness**0.5 > candidate.merit:
-                    candidate.follower = Follower(view, pose, pyramid)
-                    candidate.merit, candidate.clipped = worth, clipped
-                return candidate
+        if (candidate := self.agreeing(region)) and candidate.parent is parent:
+            candidate.votes += 1
+            sharpness = len(keypoints) / len(candidate.follower.view.keypoints)
+            # A new follower would start the watch on its hinge afresh.
+            if worth * sharpness**0.5 > candidate.merit and not candidate.attached:
+                candidate.follower = Follower(view, pose, pyramid)
+                candidate.merit, candidate.clipped = worth, clipped
+            return candidate
         for candidate in rivals:
             candidate.merit *= _DISSENT
         if any(candidate.merit >= worth for candidate in rivals):
@@ -147,9 +148,13 @@ class Candidates:
         self._candidates = sorted(kept, key=lambda c: -c.merit)[:_MOST_CANDIDATES]
         return candidate
 
+    def agreeing(self, region: Region) -> Candidate | None:
+        agree = (c for c in self._candidates if iou(c.follower.outline, region.outline) > _AGREE)
+        return next(agree, None)
+
     def drop(self, outline: Array) -> None:
         """Forget the candidates in a place that has turned out to be known."""
-        self._candidates = [c for c in self._candidates if iou(c.follower.outline, outline) < 0.3]
+        self._candidates = [c for c in self._candidates if iou(c.follower.outline, outline) < 0.5]
 
 
 def merit(region: Region, scene: Scene) -> float:

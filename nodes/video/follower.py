@@ -9,6 +9,7 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.geometry import (
     area,
     inside,
+    overlap,
     plausible,
     project,
     rectangle,
@@ -31,6 +32,7 @@ _SIDE_RANGE = 1.35  # times that the object may outgrow its template, or shrink 
 class Follower:
     def __init__(self, view: View, pose: Array, pyramid: Pyramid) -> None:
         self.view = view
+        self.centre = view.outline.mean(axis=0).tolist()
         self._view_side = area(view.outline) ** 0.5
         self._side = 0.0
         self._velocity = np.eye(3)
@@ -48,7 +50,7 @@ class Follower:
 
     @property
     def zoom(self) -> float:
-        return zoom_at(self.pose, *self.view.outline.mean(axis=0))
+        return zoom_at(self.pose, *self.centre)
 
     def follow(self, scene: Scene, pyramid: Pyramid) -> None:
         before, was_held = self.pose, self.held
@@ -70,6 +72,10 @@ class Follower:
 
     def held_points(self) -> Array:
         return project(self.pose, self._template.anchors[self._states == HOLDS])
+
+    def touches(self, other: "Follower") -> bool:
+        centre = self.outline.mean(axis=0)
+        return overlap(centre + 1.3 * (self.outline - centre), other.outline) > 0
 
     def explains(self, points: Array) -> Array:
         """Which points lie on a part of the object that is really in view."""

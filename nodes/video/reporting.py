@@ -20,12 +20,11 @@ def inspection(tracks: list[Track], regions: list[Region], scene: Scene) -> Insp
         return None
     zoom, none = frame_zoom(scene), Keypoints.empty()
     table = np.vstack([none.table, *(region.table for region in regions)])
-    evidence = [
-        Evidence(
-            t.number, t.view_id, t.evidence, to_frame(scene, project(t.follower.pose, t.evidence))
-        )
-        for t in tracks
-    ]
+    evidence = []
+    for track in tracks:
+        face = track.faces[0]
+        live = to_frame(scene, project(face.follower.pose, face.evidence))
+        evidence.append(Evidence(track.number, face.view_id, face.evidence, live))
     masks = [to_frame(scene, region.outline) for region in regions if len(region.outline) > 2]
     table = Keypoints(table, none.descriptors).moved(zoom, zoom / 2 - 0.5, zoom / 2 - 0.5).table
     return Inspection(scene.saliency, masks, table, evidence)

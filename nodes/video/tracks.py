@@ -1,35 +1,50 @@
-"""Tracks: the copies of known objects that are in view."""
+"""A track: one copy of a known object, in view."""
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from foveate.kernels.alignment import Pyramid
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import area, overlap
-from foveate.nodes.search.catalog import Catalog
-from foveate.nodes.search.findings import Match
+from foveate.kernels.geometry import area
+from foveate.kernels.matching import ratio_test
+from foveate.kernels.polygons import hull, seam, shared_share
 from foveate.nodes.search.verify import compare
-from foveate.nodes.settings.video import FEEDBACK_LAG, VideoSettings
+from foveate.nodes.settings.video import FEEDBACK_LAG
 from foveate.nodes.video.follower import Follower
-from foveate.nodes.video.scenes import picture_outline
-from foveate.stream.messages import Request, Scene
-from foveate.stream.results import Event
+from foveate.stream.messages import Scene
 
-_COAST = 3  # frames for which a track that is not found is still reported, where it should be
 _FADING = 0.7  # share of its best support below which a track is sought by SIFT again
 _CHECK_RESTS = (FEEDBACK_LAG + 1, 240)  # frames between those searches: the least and the most
 _COMPARE_EVERY = 10  # frames between tests of colour and detail
-_DOUBTS = 3  # such tests that must fail in a row to end a track
+_DOUBTS = 3  # such tests that must fail in a row for a track to count as missed
 _SAME_PLACE = 0.5  # share of the smaller outline
+_SIDE_SUPPORT = 0.4  # below this a further face has turned away
+_BETTER = 1.05
+_SAME_SIDE = 0.1  # share of keypoints that two views of one side have in common, at least
+
+
+@dataclass(eq=False, slots=True)
+class Face:
+    """A stored view that is being followed."""
+
+    view_id: int
+    follower: Follower
+    evidence: Array  # the view's keypoints that were matched
+
+    @property
+    def worth(self) -> float:
+        """Of two views that fit, the more whole is worth more."""
+        follower = self.follower
+        return follower.support * area(follower.outline) * follower.held
 
 
 @dataclass(eq=False, slots=True)
 class Track:
     number: int
     object_id: int
-    view_id: int
-    follower: Follower
-    evidence: Array  # the view's keypoints that were matched
-    sureness: float  # of that match
+    faces: list[Face]  # the best first; a box seen across a corner has two
+    sureness: float  # of the match that began it
     first_visit: bool = False  # it is the track that the object was learned from
     age: int = 0
     missed: int = 0  # frames since it was last found
@@ -39,6 +54,16 @@ class Track:
     check_rest: int = 15
 
     @property
+    def follower(self) -> Follower:
+        return self.faces[0].follower
+
+    @property
+    def outline(self) -> Array:
+        if len(self.faces) == 1:
+            return self.follower.outline
+        return hull([face.follower.outline for face in self.faces])
+
+    @property
     def fading(self) -> bool:
         return not self.follower.held or self.follower.support < _FADING * self.best_support
 
@@ -46,136 +71,67 @@ class Track:
     def confidence(self) -> float:
         return self.sureness * min(0.5 + self.follower.support, 1)
 
+    def explains(self, points: Array) -> Array:
+        """Which points lie on a part of the object that is really in view."""
+        return np.array(np.any([face.follower.explains(points) for face in self.faces], axis=0))
+
+    def follow(self, scene: Scene, pyramid: Pyramid) -> None:
+        was_fading = self.fading
+        self.age += 1
+        for face in self.faces:
+            face.follower.follow(scene, pyramid)
+        if len(self.faces) > 1:
+            self._rank(self.faces)
+        follower = self.follower
+        found = follower.held
+        if found and (self.missed or self.doubts or (self.age + self.number) % _COMPARE_EVERY == 0):
+            same = compare(follower.view, scene.picture, follower.pose).same
+            self.doubts = 0 if same else self.doubts + 1
+            # What comes out from behind something may be a look-alike.
+            found = same or not (self.missed or self.doubts >= _DOUBTS)
+        self.missed = 0 if found else self.missed + 1
+        self.best_support = max(0.99 * self.best_support, follower.support)
+        if (self.fading and not was_fading) or self.missed == 1:
+            self.check_soon()
+
+    def covers(self, face: Face) -> bool:
+        return shared_share(self.outline, face.follower.outline) > _SAME_PLACE
+
+    def adjoins(self, face: Face) -> bool:
+        """Whether a view of this object is the next side of this copy."""
+        outline, descriptors = face.follower.outline, face.follower.view.keypoints.descriptors
+        if seam(self.outline, outline) is None:
+            return False
+        # Two copies side by side touch as well, but show the same.
+        others = (own.follower.view.keypoints.descriptors for own in self.faces)
+        return all(
+            len(ratio_test(descriptors, o, 0.75)[0]) < _SAME_SIDE * len(descriptors) for o in others
+        )
+
+    def offer(self, face: Face, *, insist: bool = False) -> None:
+        """Follow this view too, or instead of those in its place if it fits better."""
+        outline = face.follower.outline
+        rivals = [
+            f
+            for f in self.faces
+            if self.missed or shared_share(f.follower.outline, outline) > _SAME_PLACE
+        ]
+        if insist or self.missed or face.worth > _BETTER * sum(rival.worth for rival in rivals):
+            self._rank([face, *(f for f in self.faces if f not in rivals)])
+            self.missed = self.doubts = 0
+
+    def _rank(self, faces: list[Face]) -> None:
+        best, *sides = sorted(faces, key=lambda face: -face.worth)
+        if best is not self.faces[0]:
+            self.best_support = best.follower.support
+        kept = [f for f in sides if f.follower.held and f.follower.support > _SIDE_SUPPORT]
+        # A face that has parted from the rest was another copy's.
+        self.faces = [best, *(f for f in kept if f.follower.touches(best.follower))]
+
     def check_soon(self) -> None:
         self.check_rest = _CHECK_RESTS[0]
 
-
-def shared_share(first: Array, second: Array) -> float:
-    """The share of the smaller polygon that lies in the other."""
-    return overlap(first, second) / max(min(area(first), area(second)), 1)
-
-
-def iou(first: Array, second: Array) -> float:
-    shared = overlap(first, second)
-    return shared / max(area(first) + area(second) - shared, 1)
-
-
-class Tracker:
-    def __init__(
-        self, catalog: Catalog, settings: VideoSettings, events: list[Event], first: int
-    ) -> None:
-        self.tracks: list[Track] = []
-        self._catalog = catalog
-        self._settings = settings
-        self._events = events
-        self._next_number = first
-
-    def in_view(self) -> list[Track]:
-        return [track for track in self.tracks if track.missed <= _COAST]
-
-    def held(self) -> list[Track]:
-        return [track for track in self.tracks if not track.missed]
-
-    def numbered(self, number: int) -> Track | None:
-        return next((track for track in self.tracks if track.number == number), None)
-
-    def follow(self, scene: Scene, pyramid: Pyramid, *, cut: bool) -> None:
-        for track in list(self.tracks):
-            if cut or not self._follow(track, scene, pyramid):
-                self.end(track)
-        self._drop_doubles()
-
-    def _follow(self, track: Track, scene: Scene, pyramid: Pyramid) -> bool:
-        follower, was_fading = track.follower, track.fading
-        follower.follow(scene, pyramid)
-        track.age += 1
-        found = follower.held
-        if found and (track.missed or track.doubts or track.age % _COMPARE_EVERY == 0):
-            same = compare(follower.view, scene.picture, follower.pose).same
-            track.doubts = 0 if same else track.doubts + 1
-            # What comes out from behind something may be a look-alike.
-            found = same or not (track.missed or track.doubts >= _DOUBTS)
-        track.missed = 0 if found else track.missed + 1
-        track.best_support = max(0.99 * track.best_support, follower.support)
-        if (track.fading and not was_fading) or track.missed == 1:
-            track.check_soon()
-        shown = overlap(follower.outline, picture_outline(scene)) / max(area(follower.outline), 1)
-        return found or (track.missed <= self._settings.patience and shown > 0.25)
-
-    def _drop_doubles(self) -> None:
-        """Two tracks of one object in one place, as after a merge, become the older."""
-        for index, younger in reversed(list(enumerate(self.tracks))):
-            for older in self.tracks[:index]:
-                if older.object_id == younger.object_id and not (older.missed or younger.missed):
-                    if shared_share(older.follower.outline, younger.follower.outline) > 0.85:
-                        self._offer(older, younger.view_id, younger.follower, younger.evidence)
-                        self.end(younger)
-                        break
-
-    def rivals(self, match: Match, follower: Follower) -> list[Track]:
-        """Tracks of other objects that claim the same pixels."""
-        return [
-            track
-            for track in self.held()
-            if track.object_id != match.object_id
-            and shared_share(track.follower.outline, follower.outline) > _SAME_PLACE
-            and track.follower.explains(follower.held_points()).mean() > 0.5
-        ]
-
-    def admit(self, match: Match, follower: Follower) -> None:
-        """Give a verified match to the track that it continues, or to a new one."""
-        own = [track for track in self.tracks if track.object_id == match.object_id]
-        shares = {track: shared_share(track.follower.outline, follower.outline) for track in own}
-        near = [track for track in own if track.missed or shares[track] > _SAME_PLACE]
-        if not near:
-            self.start(match.object_id, match.view_id, follower, match.stored, match.confidence)
-            return
-        track = max(near, key=shares.__getitem__)
-        track.sureness = max(track.sureness, match.confidence)
-        self._offer(track, match.view_id, follower, match.stored)
-
-    def _offer(self, track: Track, view_id: int, follower: Follower, evidence: Array) -> None:
-        """Change to another view if it fits better; of two that fit, the more whole."""
-
-        def worth(f: Follower) -> float:
-            return f.support * area(f.outline)
-
-        if track.missed or worth(follower) > 1.05 * worth(track.follower):
-            self.change_view(track, view_id, follower, evidence)
-
-    def change_view(self, track: Track, view_id: int, follower: Follower, evidence: Array) -> None:
-        track.view_id, track.follower, track.evidence = view_id, follower, evidence
-        track.missed, track.doubts, track.best_support = 0, 0, follower.support
-
-    def start(
-        self, object_id: int, view_id: int, follower: Follower, evidence: Array, sureness: float
-    ) -> Track:
-        track = Track(self._next_number, object_id, view_id, follower, evidence, sureness)
-        track.best_support = follower.support
-        self._next_number += 1
-        self.tracks.append(track)
-        self._events.append(Event("appeared", object_id, track.number))
-        return track
-
-    def end(self, track: Track) -> None:
-        self.tracks.remove(track)
-        self._events.append(Event("lost", track.object_id, track.number))
-
-    def take_up(self, change: Event) -> None:
-        """Announce that an object was merged or forgotten, and bring its tracks into line."""
-        for track in [track for track in self.tracks if track.object_id == change.id]:
-            if change.into is None:
-                self.end(track)
-            else:
-                track.object_id, track.first_visit = change.into, False
-        self._events.append(change)
-
-    def requests(self) -> list[Request]:
-        """A second look at the most overdue track: soon when it fades, ever more rarely if not."""
-        due = [track for track in self.tracks if track.age - track.checked_at >= track.check_rest]
-        if not due:
-            return []
-        track = min(due, key=lambda track: track.check_rest)
-        track.checked_at = track.age
-        track.check_rest = min(track.check_rest * (2 if track.fading else 4), _CHECK_RESTS[1])
-        return [Request("check", track.follower.outline, track.number)]
+    def note_check(self) -> None:
+        """Checks come ever more rarely, until something changes."""
+        self.checked_at = self.age
+        self.check_rest = min(self.check_rest * (2 if self.fading else 4), _CHECK_RESTS[1])

@@ -1,0 +1,93 @@
+"""What an outlined region has to do with the tracks that it overlaps."""
+
+import numpy as np
+
+from foveate.kernels.geometry import area, inside, local_map, overlap
+from foveate.kernels.polygons import iou
+from foveate.nodes.video.follower import Follower
+from foveate.nodes.video.tracks import Track
+from foveate.stream.messages import Region
+
+YOUNG = 75  # frames after it was learned in which a thing at rest may outgrow its outline
+_CLEAR_CLOSURE = 0.62  # that it then needs
+_GROWTH = (1.3, 3.5)  # times the area, for an outline to be the whole of a stored part
+_SHARPER = 1.5  # times the keypoints, for a view to follow one that motion had blurred
+_POOR_FIT = 0.65  # support below which a view no longer shows the object as it is
+_TURNED, _FAR_TURNED = 1.12, 1.5  # stretch of one axis against the other
+_ZOOMS = (0.6, 1.6)  # within which one view serves
+
+
+def owners(region: Region, tracks: list[Track]) -> list[Track]:
+    """The tracks that the region is part of, or that it takes in."""
+    return [track for track in tracks if _owns(track, region)]
+
+
+def _owns(track: Track, region: Region) -> bool:
+    if track.missed:  # it may have turned faster than it could gain views
+        return iou(track.outline, region.outline) > 0.5
+    return overlap(track.outline, region.outline) > 0 and bool(
+        _held_share(track, region) > 0.4 or track.explains(region.table[:, :2]).mean() > 0.25
+    )
+
+
+def _held_share(track: Track, region: Region) -> float:
+    return float(inside(region.outline, track.follower.held_points()).mean())
+
+
+def shown_anew(region: Region, tracks: list[Track]) -> Track | None:
+    """Of its owners, the one that the region shows more of, or from a new side or distance."""
+    if not tracks or any(track.missed for track in tracks):
+        return None
+    track = max(tracks, key=lambda track: area(track.outline))
+    if all(_is_part(owner, region) for owner in tracks):
+        return (
+            track if region.moving or (len(tracks) == 1 and _grows_at_rest(track, region)) else None
+        )
+    return track if len(tracks) == 1 and _looks_new(track, region) else None
+
+
+def is_strained(follower: Follower) -> bool:
+    """Whether the object has come so far from a view that another would help."""
+    return follower.support < _POOR_FIT or _out_of_range(follower)
+
+
+def _is_part(track: Track, region: Region) -> bool:
+    own = area(track.outline)
+    return (
+        _GROWTH[0] < area(region.outline) / own < _GROWTH[1]
+        and overlap(region.outline, track.outline) > 0.85 * own
+    )
+
+
+def _grows_at_rest(track: Track, region: Region) -> bool:
+    """What lies beside a thing may share its contour, but is seldom as richly textured."""
+    added = 1 - inside(track.outline, region.table[:, :2]).mean()
+    return bool(
+        track.first_visit
+        and track.age < YOUNG
+        and region.closure >= _CLEAR_CLOSURE
+        and added > 0.75 * (1 - area(track.outline) / area(region.outline))
+    )
+
+
+def _looks_new(track: Track, region: Region) -> bool:
+    follower = track.follower
+    agreement = iou(region.outline, follower.outline)
+    if agreement < 0.4 or _held_share(track, region) < 0.8:
+        return False
+    sharper = len(region.table) > _SHARPER * len(follower.view.keypoints) * follower.zoom**2
+    if agreement > 0.7 and (_out_of_range(follower) or (sharper and not follower.view.taught)):
+        return True
+    # A poor fit alone may be something in front, which must not be stored as this object.
+    return follower.support < _POOR_FIT and (region.moving or _stretch(follower) > _TURNED)
+
+
+def _out_of_range(follower: Follower) -> bool:
+    small = follower.zoom < _ZOOMS[0] and not follower.view.taught
+    return small or follower.zoom > _ZOOMS[1] or _stretch(follower) > _FAR_TURNED
+
+
+def _stretch(follower: Follower) -> float:
+    a, b, c, d = local_map(follower.pose, *follower.centre)
+    turn, shear = np.hypot(a + d, c - b), np.hypot(a - d, c + b)
+    return float((turn + shear) / max(turn - shear, 1e-9))
