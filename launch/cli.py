@@ -17,6 +17,7 @@ COMMANDS = {
     "teach": "teach",
     "recognize": "recognize",
     "objects": "objects",
+    "evaluate": "evaluate",
     "node": "node",
     "keys": "keys",
 }

@@ -1,0 +1,129 @@
+"""`foveate evaluate`: the two papers' experiments, on the user's photos."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from foveate.commands.batch import Batch, photo_paths
+from foveate.commands.options import Model, console, refuse_overwrite
+from foveate.commands.teach import named_photos
+from foveate.nodes.outputs import check_writable
+from foveate.stream.errors import InputError
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    from matplotlib.figure import Figure
+    from rich.table import Table
+
+evaluate = typer.Typer(help="Repeat the papers' experiments on your photos.", no_args_is_help=True)
+
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+JsonOption = Annotated[
+    str | None,
+    typer.Option("--json", metavar="FILE", help="Write the figures; - is standard output."),
+]
+PlotOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Plot the figures: .png, .svg or .pdf.")
+]
+
+
+@evaluate.command()
+def invariance(
+    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="Photos, or folders.")],
+    model: Annotated[Model | None, typer.Option(help="The attention model. Default: both.")] = None,
+    json: JsonOption = None,
+    plot: PlotOption = None,
+) -> None:
+    """Measure how well 25 fixations follow a photo that is moved, mirrored, turned or scaled."""
+    paths = photo_paths(images)
+    _check_outputs(json, plot, paths)
+
+    from foveate.experiments.invariance import measure_invariance
+    from foveate.experiments.reports import invariance_plot, invariance_table
+
+    batch, results = Batch(), []
+    for name in [model] if model else Model:
+        photos = (image for _, image in batch.read(paths, f"Testing {name}"))
+        results.append(measure_invariance(photos, name.value))
+    _report(results, [invariance_table(results)], lambda: invariance_plot(results), json, plot)
+    batch.finish()
+
+
+@evaluate.command()
+def pruning(
+    train: Annotated[
+        Path, typer.Argument(metavar="TRAIN", help="Photos to learn: NAME/* or NAME.ext.")
+    ],
+    test: Annotated[
+        Path, typer.Argument(metavar="TEST", help="Photos to search, named alike or by --labels.")
+    ],
+    labels: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A CSV of photo,names. Default: labels.csv in or beside TEST."
+        ),
+    ] = None,
+    model: Annotated[Model, typer.Option(help="The attention model.")] = Model.itti,
+    json: JsonOption = None,
+    plot: PlotOption = None,
+) -> None:
+    """Measure what attention, object order and keypoint order do for the search."""
+    from foveate.experiments.labels import find_labels, read_labels
+
+    taught = {path: name for name, path in named_photos(train)}
+    known = set(taught.values())
+    if labels := labels or find_labels(test):
+        right = read_labels(labels, test, known)
+    else:
+        right = {path: {name} for name, path in named_photos(test)}
+    if all(known.isdisjoint(names) for names in right.values()):
+        raise InputError(
+            f"No photo of {test} has a name from {train}: name them alike, or give --labels."
+        )
+    _check_outputs(json, plot, [*taught, *right, labels])
+
+    from foveate.experiments.pruning import measure_pruning
+    from foveate.experiments.reports import pruning_plot, pruning_tables
+
+    batch = Batch()
+    result = measure_pruning(
+        ((image, taught[path]) for path, image in batch.read(list(taught), "Learning")),
+        ((image, right[path]) for path, image in batch.read(list(right), "Searching")),
+        model.value,
+    )
+    _report(result, pruning_tables(result), lambda: pruning_plot(result), json, plot)
+    batch.finish()
+
+
+def _check_outputs(json: str | None, plot: Path | None, inputs: Iterable[Path | None]) -> None:
+    """Before the work, which can take minutes."""
+    refuse_overwrite([json, plot], inputs)
+    if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
+        raise InputError(f"Cannot plot to {plot}: it must end in .png, .svg or .pdf.")
+    for output in json, plot:
+        if output not in (None, "-"):
+            check_writable(Path(str(output)))
+
+
+def _report(
+    figures: object,
+    tables: list[Table],
+    draw: Callable[[], Figure],
+    json: str | None,
+    plot: Path | None,
+) -> None:
+    import msgspec
+
+    for table in tables:
+        console(stderr=json == "-").print(table)
+    text = msgspec.json.format(msgspec.json.encode(figures)).decode()
+    if json == "-":
+        print(text)
+    elif json is not None:
+        Path(json).write_text(f"{text}\n", encoding="utf-8")
+    if plot:
+        draw().savefig(plot, dpi=120)
