@@ -92,7 +92,7 @@ class Decoder:
         self._count = 0
         self._reached = 0.0  # the latest time of any track
         self._damaged = False
-        self._shown = time.monotonic()
+        self._deadline: float | None = None  # for a picture to come of the packets so far
         try:
             self._stream = _picture_track(container, name)
         except InputError:
@@ -131,7 +131,7 @@ class Decoder:
                     yield stamp, convert(frame)
                 except av.FFmpegError:
                     raise FoveateError(f"The colours of {self._name} cannot be read.") from None
-                self._shown = time.monotonic()
+                self._deadline = None
 
     def _frames(self) -> Iterator[av.VideoFrame]:
         failure = None
@@ -155,7 +155,8 @@ class Decoder:
             if packet.pts is not None and packet.time_base:
                 end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
                 self._reached = max(self._reached, end)
-            if self._endless and time.monotonic() - self._shown > self._settings.open_timeout:
+            self._deadline = self._deadline or time.monotonic() + self._settings.open_timeout
+            if self._endless and time.monotonic() > self._deadline:
                 raise FoveateError(f"{self._name} sends no picture that can be decoded.")
             if packet.stream_index != self._stream.index or not packet.size:
                 continue

@@ -102,7 +102,7 @@ class Watched(Live):
         frame = super().read(timeout)
         # A driver may block for longer than it was told to, so the reader keeps watch too.
         with self._changed:
-            if not self.trouble and self._silent():
+            if not (self.trouble or self._ending) and self._silent():
                 self._complain(self._stalled())
         return frame
 

@@ -9,14 +9,14 @@ from typing import BinaryIO
 _FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"styp")
 _MEDIA_BOXES = (b"moov", b"moof", b"mdat")
 _EBML, _SEGMENT, _CLUSTER = 0x1A45DFA3, 0x18538067, 0x1F43B675
-_TRANSPORT_PACKET = 188  # bytes
+_TRANSPORT_PACKETS = (188, 192)  # bytes; camcorders put four more before each packet
 
 
 def is_cut_off(path: Path) -> bool | None:
     """None for a format that does not state its length."""
     size = path.stat().st_size
     with path.open("rb") as file:
-        head = file.read(4 * _TRANSPORT_PACKET)
+        head = file.read(1024)
         file.seek(0)
         if head[4:8] in _FIRST_BOXES:
             return _mp4_is_cut_off(file, size)
@@ -24,8 +24,9 @@ def is_cut_off(path: Path) -> bool | None:
             return _matroska_is_cut_off(file, size)
         if head[:4] == b"RIFF":
             return _avi_is_cut_off(file, size)
-        if head[::_TRANSPORT_PACKET] == b"GGGG":
-            return size % _TRANSPORT_PACKET != 0
+        for packet in _TRANSPORT_PACKETS:
+            if head[packet - _TRANSPORT_PACKETS[0] :: packet].startswith(b"GGGG"):
+                return size % packet != 0
     return None
 
 

@@ -157,6 +157,20 @@ def test_a_frozen_http_stream_is_reopened(web, films, reader):
         reader.until(source, lambda: reader.said("frozen") and not source.trouble)
 
 
+@pytest.mark.parametrize("format", ["mpegts", "matroska", "mp4"])
+def test_other_endless_streams_over_http_are_live(reader, ffmpeg, format):
+    url, source = f"http://127.0.0.1:{free_port()}/eye", None
+    layout = ["-movflags", "frag_every_frame+empty_moov"] if format == "mp4" else []
+    with camera(ffmpeg, "160x120", *layout, "-f", format, "-listen", "1", url) as server:
+        while not source and server.poll() is None:
+            time.sleep(0.1)
+            with suppress(InputError):
+                source = reader.open(url)
+        with source:
+            assert source.live
+            assert reader.take(source, 5)[-1].image.shape == (120, 160, 3)
+
+
 def test_a_stream_in_segments_is_live_and_is_not_all_dropped(web, reader, ffmpeg, tmp_path):
     with (
         camera(ffmpeg, "160x120", "-hls_time", "1", tmp_path / "live.m3u8"),

@@ -1,5 +1,6 @@
 import csv
 import gc
+import os
 import subprocess
 import sys
 import threading
@@ -23,6 +24,7 @@ CONTAINERS = [
     ("a.avi", {"codec": "mjpeg"}),
     ("a.ts", {}),
     ("a.flv", {}),
+    ("a.m2ts", {}),
 ]
 READ_STDIN = """
 import sys
@@ -237,6 +239,25 @@ def test_a_pipe_is_replayed_whole(films, name):
 
 def test_a_cameras_pipe_is_live_in_realtime(films):
     assert through_stdin("realtime", input=films.write("a.h264").read_bytes()).endswith("live")
+
+
+def test_a_live_pipe_outlasts_a_long_silence(films, reader, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    clip, stalled = films.write("a.h264").read_bytes(), threading.Event()
+
+    def camera():
+        with (tmp_path / "pipe").open("wb", buffering=0) as pipe:
+            pipe.write(3 * clip)
+            stalled.wait(60)
+            pipe.write(clip)
+
+    threading.Thread(target=camera, daemon=True).start()
+    with reader.open(tmp_path / "pipe", realtime=True, open_timeout=1, stall_timeout=1.2) as source:
+        reader.until(source, lambda: source.trouble)
+        stalled.set()
+        with pytest.raises(EOFError):
+            reader.until(source, lambda: False)
+    assert reader.said("is delivering")
 
 
 def test_an_mp4_with_its_index_last_can_be_redirected_but_not_piped(films):
