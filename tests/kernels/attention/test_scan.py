@@ -179,3 +179,12 @@ def test_the_bias_needs_all_of_a_targets_colours_together():
     bias = bias_map(FeatureMaps(image), target_of(flag))
     assert bias[15, 30] > 0.9
     assert bias[:, :20].max() < 0.5
+
+
+@pytest.mark.parametrize("mask_scale", [0.01, 0.3, 100])
+@pytest.mark.parametrize("size", [(1, 1), (21, 20), (640, 480), (9000, 2)])
+def test_safe_takes_any_mask_scale_at_a_bounded_size(size, mask_scale):
+    salience = look(cv2.resize(draw_room(0), size), "safe", mask_scale=mask_scale)
+    assert salience.map.size < 60_000
+    assert np.isfinite(salience.map).all()
+    assert all(len(fixation.outline) >= 3 for fixation in salience.fixations(3))
