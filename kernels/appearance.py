@@ -12,53 +12,65 @@ from foveate.kernels.jit import kernel
 CELL = 6  # pixels; a window is 2×2 cells
 SLACK = 2  # pixels by which a window may be out of place, on a curved or badly fitted surface
 _SHIFTS = 2 * SLACK + 1
+_ALIASING = 1.7  # pixels to a sample from which an image is halved first
+_HALVED = similarity(0.5, -0.25, -0.25)
 _NOISE = 1.0  # grey levels squared that a flat window varies by
 
 
-class Windows(NamedTuple):
-    """Measures of overlapping windows, one cell apart, each at the shift that suits it best."""
+class Patch(NamedTuple):
+    """Whole cells within a border of `SLACK`. Its windows overlap, and are one cell apart."""
 
-    correlation: Array  # (rows, columns)
+    image: Array  # BGR
+    detail: Array  # the band of its grey levels between noise and shading
+    power: Array  # the mean square of that, in the window that starts at each pixel
+
+    @classmethod
+    def of(cls, image: Array) -> "Patch":
+        grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(np.float32)
+        detail = cv2.subtract(cv2.GaussianBlur(grey, (3, 3), 0), cv2.blur(grey, (7, 7)))
+        return cls(image, detail, cv2.blur(detail * detail, (2 * CELL, 2 * CELL), anchor=(0, 0)))
+
+    @property
+    def windows(self) -> tuple[int, int]:
+        height, width = self.detail.shape
+        return (height - 2 * SLACK) // CELL - 1, (width - 2 * SLACK) // CELL - 1
+
+    def tones(self, shifts: Array | None = None) -> Array:
+        """The colours of each window's light and dark parts, (rows, columns, 2, 3)."""
+        if shifts is None:
+            shifts = np.full(self.windows, _SHIFTS * _SHIFTS // 2, np.float32)
+        return _tones(self.image, self.detail, shifts)
+
+
+class Windows(NamedTuple):
+    """Each is (rows, columns), and measured at the shift that suits that window best."""
+
+    correlation: Array
     stored_contrast: Array  # in grey levels
     live_contrast: Array
-    stored_tones: Array  # (rows, columns, 2, 3): the colours of its light and its dark parts
-    live_tones: Array
+    shifts: Array  # for `Patch.tones`
 
 
 def rectify(image: Array, pose: Array, size: tuple[int, int]) -> Array:
-    """The patch of this width and height that `pose` lays onto the image, without aliasing."""
-    corners = project(pose, rectangle(-1, -1, *size))
-    limit = np.array(image.shape[1::-1])
-    x0, y0 = np.clip(corners.min(axis=0) - 2, 0, limit - 1).astype(int).tolist()
-    x1, y1 = np.clip(corners.max(axis=0) + 3, 1, limit).astype(int).tolist()
-    image, pose = image[y0:y1, x0:x1], similarity(1.0, -x0, -y0) @ pose
+    """What `pose` lays a patch of this width and height onto, without aliasing."""
     zoom = zoom_at(pose, size[0] / 2, size[1] / 2)
-    while zoom > 1.7 and min(image.shape[:2]) >= 2:
+    if zoom > _ALIASING:
+        x, y, width, height = cv2.boundingRect(project(pose, rectangle(-2, -2, *size)))
+        x0, y0 = max(x, 0), max(y, 0)
+        if (part := image[y0 : max(y + height, 0), x0 : max(x + width, 0)]).size:
+            image, pose = part, similarity(1.0, -x0, -y0) @ pose
+    while zoom > _ALIASING and min(image.shape[:2]) >= 2:
         height, width = image.shape[0] // 2, image.shape[1] // 2
         image = cv2.resize(image[: 2 * height, : 2 * width], (width, height))
-        pose, zoom = similarity(0.5, -0.25, -0.25) @ pose, zoom / 2
+        pose, zoom = _HALVED @ pose, zoom / 2
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpPerspective(image, pose, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-def measure_windows(stored: Array, live: Array) -> Windows:
-    """Compare two BGR patches that are whole cells within a border of `SLACK`."""
-    first, second = _detail(stored), _detail(live)
-    rows, columns = ((side - 2 * SLACK) // CELL - 1 for side in first.shape)
-    best = np.zeros((4, rows, columns), np.float32)
-    _correlate(first, second, _window_power(first), _window_power(second), best)
-    centred = np.full((rows, columns), _SHIFTS * _SHIFTS // 2, np.float32)
-    return Windows(*best[:3], _tones(stored, first, centred), _tones(live, second, best[3]))
-
-
-def _detail(patch: Array) -> Array:
-    """The band between noise and shading."""
-    grey = cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY).astype(np.float32)
-    return cv2.subtract(cv2.GaussianBlur(grey, (3, 3), 0), cv2.blur(grey, (7, 7)))
-
-
-def _window_power(detail: Array) -> Array:
-    return cv2.blur(detail * detail, (2 * CELL, 2 * CELL), anchor=(0, 0))
+def correlate(stored: Patch, live: Patch) -> Windows:
+    windows = np.zeros((4, *stored.windows), np.float32)
+    _correlate(stored.detail, live.detail, stored.power, live.power, windows)
+    return Windows(*windows)
 
 
 @kernel

@@ -91,5 +91,19 @@ def _signature_distance(_: Any, first: Any, i: Any, second: Any, j: Any) -> Any:
     return types.int32(first, types.intp, second, types.intp), emit
 
 
+def _prefetch(_: Any, signatures: Any, row: Any) -> Any:
+    """Start fetching a signature from memory."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        start = _pointer(context, builder, signature.args[0], args[0], ir.IntType(8))
+        address = builder.gep(start, [builder.mul(args[1], args[1].type(SIGNATURE))])
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(fetch, [address, _INT(0), _INT(3), _INT(1)])  # to read, keep near, as data
+
+    return types.void(signatures, types.intp), emit
+
+
+prefetch: Any = intrinsic(_prefetch)
 block_dots: Any = intrinsic(_block_dots)
 signature_distance: Any = intrinsic(_signature_distance)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.dots import SIGNATURE, signature_distance
+from foveate.kernels.dots import SIGNATURE, prefetch, signature_distance
 from foveate.kernels.jit import kernel
 
 LEAF = 64  # entries
@@ -168,19 +168,26 @@ def _search(
     entries: Array,
 ) -> None:
     pending = np.empty(_PENDING, np.int64)  # a distance to a branch, above that branch's number
+    measured = np.empty(LEAF, np.int32)
     chosen, last = np.empty(leaves, np.int64), distances.shape[1] - 1
     for i in range(len(queries)):
         count = _nearest_leaves(branches, queries[i], pending, chosen)
-        nearest, found = distances[i], entries[i]
-        for leaf in chosen[:count]:
-            for entry in range(leaf * LEAF, leaf * LEAF + sizes[leaf]):
-                distance = signature_distance(queries, i, signatures, entry)
-                if distance < nearest[last] and wanted[labels[entry]]:
+        nearest, found, worst = distances[i], entries[i], distances[i, last]
+        for visit in range(count):
+            first, size = chosen[visit] * LEAF, sizes[chosen[visit]]
+            following = chosen[min(visit + 1, count - 1)] * LEAF
+            for k in range(size):
+                prefetch(signatures, following + k)
+                measured[k] = signature_distance(queries, i, signatures, first + k)
+            for k in range(size):
+                distance, entry = measured[k], first + k
+                if distance < worst and wanted[labels[entry]]:
                     rank = last
                     while rank and nearest[rank - 1] > distance:
                         nearest[rank], found[rank] = nearest[rank - 1], found[rank - 1]
                         rank -= 1
                     nearest[rank], found[rank] = distance, entry
+                    worst = nearest[last]
 
 
 @kernel

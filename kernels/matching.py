@@ -17,7 +17,7 @@ def nearest_two(live: Array, stored: Array) -> tuple[Array, Array, Array]:
     """
     blocks = interleave(live)
     found = np.full((3, len(blocks) * BLOCK), FAR, np.int32)
-    _nearest_two(blocks, np.require(stored, np.uint8, "CW"), found)
+    _nearest_two(blocks, np.require(stored, np.uint8, ("C", "W")), found)
     nearest, best, second = found[:, : len(live)]
     norms = np.einsum("ij,ij->i", live, live, dtype=np.int32)
     return nearest, best + norms, second + norms

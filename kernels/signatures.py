@@ -25,7 +25,7 @@ _MEANS = (_table[:, DESCRIPTOR] * (UNIT / AXIS_STEPS)).astype(np.float32)
 
 def sign(descriptors: Array) -> Array:
     """The (N, 64) int8 signatures of (N, 128) uint8 descriptors."""
-    return _sign(np.require(descriptors, np.uint8, "CW"), _AXES, _MEANS)
+    return _sign(np.require(descriptors, np.uint8, ("C", "W")), _AXES, _MEANS)
 
 
 @kernel

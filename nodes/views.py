@@ -12,7 +12,7 @@ MAX_KEYPOINTS = 500  # of a learned view
 SPREAD = 0.17  # σ of where an unbounded object is, as a share of its photo's width and height
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
 class View:
     image: Array  # the BGR crop
     outline: Array  # (K, 2) float32, pixels of the crop

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Collection, Iterator
 
+import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import as_points, project, rectangle, similarity
+from foveate.kernels.geometry import area, as_points, overlap, project, rectangle, similarity
 from foveate.kernels.index import Index
 from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.matching import ratio_test
@@ -17,17 +18,21 @@ from foveate.nodes.search.catalog import Catalog, Loaded
 from foveate.nodes.search.claims import Claim, settle
 from foveate.nodes.search.findings import Findings, Match
 from foveate.nodes.search.leads import Lead, Scan, shortlist
-from foveate.nodes.search.placing import place
+from foveate.nodes.search.placing import Placement, place
 from foveate.nodes.search.verify import compare
 from foveate.nodes.settings.search import SearchSettings
-from foveate.nodes.views import View, focus
+from foveate.nodes.views import View, centrality, focus
 
 EXACT_VIEWS = 16  # a search limited to so few views matches them exactly
 KEYPOINTS_AN_ALLOWANCE = 300  # of attempts
+LEAST_VOTERS, PIXELS_A_VOTER = 600, 400  # the strongest keypoints suffice to find leads
 PROMISING = 3.0  # the weight of a lead that chance hardly gives
 RIVAL = 0.3  # share of a match's weight that another lead to its place needs to be followed
 FINAL = 0.6  # share of the live keypoints that a match must explain for none to be another's
+RIVAL_PAIRS = 0.5  # the same, of its pairs, to be compared
+OWN_RIVAL = 0.6  # the same, of its weight, for a lead to another view of that object
 DECISIVE = 0.6  # the score from which an object's other views have nothing to add
+WIDESPREAD = (25, 0.08, 0.7)  # pairs; share of the view that they span; centrality, to its mean
 UNBOUNDED_CORE = 0.5  # share of its width and height that the object of a whole photo surely fills
 
 
@@ -52,7 +57,8 @@ class Finder:
         group_pairs(np.zeros(16), table, table, table[:, 4])
         lead = Lead(0, keypoints.xy, np.arange(16), 1.0)
         place(lead, Loaded(view, signatures), keypoints.xy, Field.of(keypoints, signatures))
-        compare(view, picture, np.eye(3))
+        compare(view, picture, np.eye(3)).explains(keypoints.xy)
+        overlap(view.outline, view.outline)
 
     def find(
         self,
@@ -76,7 +82,8 @@ class Finder:
         if exact:
             leads = scan.leads(wanted, keypoints, order)
         else:
-            leads = shortlist(catalog, wanted, keypoints, signatures, order)
+            voters = max(LEAST_VOTERS, picture[..., 0].size // PIXELS_A_VOTER)
+            leads = shortlist(catalog, wanted, keypoints, signatures[:voters], order)
         if not settings.verify:
             lead = next(leads, None)
             return Findings(
@@ -107,8 +114,8 @@ class Finder:
                 continue
             if not attempts and not exact:
                 return claims, False
-            claim = self._claim(lead, picture, points, field)
-            if claim is None or not claim.likeness.resembles:
+            claim = self._claim(lead, picture, points, field, claims)
+            if claim is None or not claim.likeness.same:
                 attempts = max(attempts - 1, 0)
             if claim is not None:
                 claims.append(claim)
@@ -126,15 +133,17 @@ class Finder:
         owner = self._catalog.owner(lead.view_id)
         for claim in claims:
             likeness, match = claim.likeness, claim.match
-            outclassed = lead.weight < RIVAL * claim.weight or (
-                match.object_id == owner and likeness.score > DECISIVE
-            )
+            own = match.object_id == owner
+            outclassed = lead.weight < (OWN_RIVAL if own else RIVAL) * claim.weight
+            outclassed |= own and likeness.score > DECISIVE
             repeated = match.view_id == lead.view_id and likeness.resembles
             if (repeated or (outclassed and likeness.same)) and claim.explains(lead.live):
                 return True
         return False
 
-    def _claim(self, lead: Lead, picture: Array, points: Array, field: Field) -> Claim | None:
+    def _claim(
+        self, lead: Lead, picture: Array, points: Array, field: Field, claims: list[Claim]
+    ) -> Claim | None:
         try:
             loaded = self._catalog.load(lead.view_id)
         except Missing:  # another process has just removed it
@@ -142,8 +151,14 @@ class Finder:
         placed = place(lead, loaded, points, field)
         if placed is None or placed.places < self._settings.min_pairs:
             return None
+        for rival in claims:
+            outclassed = len(placed.paired) < RIVAL_PAIRS * len(rival.paired)
+            if outclassed and rival.likeness.same and rival.explains(placed.paired):
+                return None
         view, pose = loaded.view, placed.pose
         likeness = compare(view, picture, pose)
+        if _is_widespread(placed, view):
+            likeness = likeness.vouched()
         confidence = likeness.score**0.5 * placed.places / (placed.places + 3)
         owner, outline = self._catalog.owner(lead.view_id), project(pose, view.outline)
         match = Match(owner, lead.view_id, pose, outline, confidence, placed.stored, placed.live)
@@ -159,3 +174,14 @@ class Finder:
         outline = project(pose, self._catalog.view(lead.view_id).outline)
         owner, confidence = self._catalog.owner(lead.view_id), lead.weight / len(lead.live)
         return Match(owner, lead.view_id, pose, outline, confidence, lead.stored, live)
+
+
+def _is_widespread(placed: Placement, view: View) -> bool:
+    """Whether many pairs span a whole photo's middle: more than a logo, and not its background."""
+    pairs, span, central = WIDESPREAD
+    middle = focus(view.outline, view.taught)
+    if placed.places < pairs or not middle.any():
+        return False
+    ours, usual = (centrality(middle, xy).mean() for xy in (placed.stored, view.keypoints.xy))
+    spanned = area(cv2.convexHull(placed.stored)) / area(view.outline)
+    return bool(spanned >= span and ours >= central * usual)

@@ -18,7 +18,7 @@ from foveate.nodes.settings.search import SearchSettings
 
 NEIGHBOURS = 10  # the last one shows how near an unrelated keypoint gets
 CHANCE = (0.3 * UNIT, 0.55 * UNIT)  # bounds on that distance, for many views of a thing or few
-LIGHTEST_PAIR = 0.03
+LIGHTEST_PAIR = 0.07
 FEATURE_BONUS = 0.2  # how far like pre-attentive values move a lead up the shortlist
 
 
