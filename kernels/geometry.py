@@ -56,11 +56,18 @@ def fit_pose(
     return pose, inliers
 
 
+def local_map(pose: Array, x: float, y: float) -> tuple[float, float, float, float]:
+    """The Jacobian of `pose` at (x, y), row by row."""
+    (a, b, c), (d, e, f), (g, h, i) = pose.tolist()
+    depth = (g * x + h * y + i) or 1e-12
+    u, v = (a * x + b * y + c) / depth, (d * x + e * y + f) / depth
+    return (a - g * u) / depth, (b - h * u) / depth, (d - g * v) / depth, (e - h * v) / depth
+
+
 def zoom_at(pose: Array, x: float, y: float) -> float:
     """How many times `pose` enlarges lengths around (x, y)."""
-    g, h, i = pose[2].tolist()
-    depth = abs(g * float(x) + h * float(y) + i) or 1e-12
-    return float((abs(cv2.determinant(pose)) / depth**3) ** 0.5)
+    a, b, c, d = local_map(pose, float(x), float(y))
+    return float(abs(a * d - b * c) ** 0.5)
 
 
 def plausible(pose: Array, outline: Array) -> bool:
