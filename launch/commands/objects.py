@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
+from io import TextIOWrapper
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
@@ -226,6 +228,7 @@ def _print_objects(things: list[StoredObject]) -> None:
 
 def _print_table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Plain columns: a rich table takes seconds for 10,000 rows, and cuts long names."""
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     widths = [max(map(len, column)) for column in zip(heads, *rows, strict=True)]
     print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (heads, *rows)))
 

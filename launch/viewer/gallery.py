@@ -5,6 +5,8 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -13,6 +15,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
 from foveate.database import Database
+from foveate.nodes.database.errors import Missing
 from foveate.nodes.database.location import is_vacant
 from foveate.nodes.database.records import StoredObject, valid_name
 from foveate.stream.errors import InputError
@@ -24,6 +27,9 @@ if TYPE_CHECKING:
     from foveate.pipeline.supervisor import Pipeline
 
 Answer = TypeVar("Answer")
+Box = tuple[float, float, float, float]
+
+SAME_BOX = 0.6  # shared area over joint area
 
 
 class PageQuery(Struct):
@@ -52,7 +58,7 @@ class DraggedBox(Struct, forbid_unknown_fields=True):
     page: str
     serial: int
     name: str
-    box: tuple[float, float, float, float]
+    box: Box
 
 
 class GalleryRoutes:
@@ -90,11 +96,12 @@ class GalleryRoutes:
             return reply({"total": 0, "objects": []})
 
         def page(database: Database) -> dict[str, Any]:
-            things = database.store.newest(query.containing, query.skip, query.limit)
-            return {
-                "total": database.store.count(query.containing),
-                "objects": [_card(database, thing) for thing in things],
-            }
+            with database.store.snapshot():
+                things = database.store.newest(query.containing, query.skip, query.limit)
+                return {
+                    "total": database.store.count(query.containing),
+                    "objects": [_card(database, thing) for thing in things],
+                }
 
         return reply(await self._use(page))
 
@@ -135,7 +142,12 @@ class GalleryRoutes:
         box = [zoom * edge for edge in dragged.box]
         name = valid_name(dragged.name)
         lesson = Lesson(self._path, self._pipeline.settings, name, shot.picture, box)
-        return reply({"id": await self._teacher.teach(lesson)})
+        taught = await self._teacher.teach(lesson)
+        # An unnamed object in that very box is the same thing, and would keep the name off it.
+        for seen in shot.recognized.result.objects:
+            if _coincide(seen.box, dragged.box):
+                await self._edit(partial(_absorb, object_id=seen.id, taught=taught))
+        return reply({"id": taught})
 
     def _require_writable(self) -> None:
         if not self._pipeline.may_learn:
@@ -156,4 +168,19 @@ class GalleryRoutes:
 
 
 def _card(database: Database, thing: StoredObject) -> dict[str, Any]:
-    return asdict(thing) | {"view_ids": database.store.views_of(thing.id)}
+    store = database.store
+    return asdict(thing) | {"cover": store.cover(thing.id), "view_ids": store.views_of(thing.id)}
+
+
+def _coincide(one: Box, other: Box) -> bool:
+    def area(x0: float, y0: float, x1: float, y1: float) -> float:
+        return max(x1 - x0, 0) * max(y1 - y0, 0)
+
+    shared = area(*map(max, one[:2], other[:2]), *map(min, one[2:], other[2:]))
+    return shared > SAME_BOX * (area(*one) + area(*other) - shared)
+
+
+def _absorb(database: Database, object_id: int, taught: int) -> None:
+    with suppress(Missing), database.store.transaction():
+        if database.get(object_id).name is None:
+            database.merge(object_id, taught)

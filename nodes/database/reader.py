@@ -131,6 +131,15 @@ class Reader:
         rows = self._sql.rows("SELECT id FROM views WHERE object = ? ORDER BY id", int(object_id))
         return [view_id for (view_id,) in rows]
 
+    def cover(self, object_id: int) -> int:
+        """The view that shows an object best: taught if possible, and with the most detail."""
+        view_id: int | None = self._sql.value(
+            "SELECT id FROM views WHERE object = ? ORDER BY taught DESC, bytes DESC", int(object_id)
+        )
+        if view_id is None:
+            raise Missing(f"There is no object {object_id} in {self.path}.")
+        return view_id
+
     def view_checksums(self) -> dict[int, int]:
         """Equal views have equal checksums, in whichever file they are."""
         return dict(self._sql.rows("SELECT view, checksum FROM descriptions"))

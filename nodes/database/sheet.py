@@ -23,13 +23,13 @@ GAP = 4  # pixels around each cell
 
 
 def draw_sheet(store: Reader, object_ids: Sequence[int] = ()) -> Array:
-    """Every view of these objects or, if none is given, the first view of every object."""
+    """Every view of these objects or, if none is given, one view of every object."""
     with store.snapshot():
-        names, owners = store.names(), store.view_owners()
-    if object_ids:
-        cells = [(id_, view) for id_ in object_ids for view in owners if owners[view] == id_]
-    else:
-        cells = sorted({owner: view for view, owner in reversed(owners.items())}.items())
+        names = store.names()
+        if object_ids:
+            cells = [(owner, view) for owner in object_ids for view in store.views_of(owner)]
+        else:
+            cells = [(owner, store.cover(owner)) for owner in names]
     if not cells:
         raise InputError(f"The database {store.path} has no objects to draw.")
     columns = min(len(cells), math.ceil(math.sqrt(1.5 * len(cells))))

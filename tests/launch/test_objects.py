@@ -50,6 +50,11 @@ def test_a_name_cannot_steer_the_terminal(db, args):
     assert r"[red]\x1b]0;x\x07<b>../ü\n\u202e" in objects(*args)
 
 
+def test_a_name_that_the_terminal_cannot_show_is_escaped(db, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert r"../\xfc" in objects("list")
+
+
 def test_show_finds_a_merged_id_and_lists_every_view(db):
     objects("merge", "2", "tea")
     shown = objects("show", "2", "--json")
@@ -99,7 +104,7 @@ def test_the_contact_sheet_shows_each_object_and_is_private(db):
     objects("sheet", "all.png")
     cells = np.hsplit(cv2.imread("all.png"), 3)
     assert Path("all.png").stat().st_mode & 0o777 == 0o600
-    for place, seed in enumerate([1, 3, 4]):
+    for place, seed in (1, 3), (2, 4):
         piece = cv2.resize(draw_package(seed)[..., :3], None, fx=0.95, fy=0.95)[30:-30, 30:-30]
         fits = [cv2.matchTemplate(cell, piece, cv2.TM_CCOEFF_NORMED).max() for cell in cells]
         assert np.argmax(fits) == place

@@ -24,7 +24,7 @@ function showCards() {
   const inView = new Set(state.frame?.result.objects.map(({ id }) => id));
   for (const [id, card] of cards) {
     const [image, name, seen] = card.children;
-    const cover = viewUrl(card.thing.view_ids[0]);
+    const cover = viewUrl(card.thing.cover);
     if (image.getAttribute("src") !== cover) image.src = cover;
     if (inView.has(id)) card.seenAt = Date.now() / 1000; // the database hears of it a little later
     setText(name, title(card.thing));

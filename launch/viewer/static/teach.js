@@ -80,6 +80,8 @@ async function teach() {
 
 canvas.addEventListener("pointerdown", onPress);
 canvas.addEventListener("pointermove", onMove);
+// Otherwise Chromium takes a quick drag for a fling, and swallows the next tap to stop it.
+canvas.addEventListener("touchmove", (event) => armed && event.preventDefault(), { passive: false });
 canvas.addEventListener("pointercancel", () => (press?.dragged ? finish() : (press = null)));
 handle(canvas, "pointerup", onRelease);
 handle($("#teach"), "submit", teach);

@@ -227,6 +227,8 @@ def test_on_a_phone_all_fits_and_a_finger_draws_a_box(run, camera, visit):
         finger.send("Input.dispatchTouchEvent", {"type": phase, "touchPoints": [{"x": x, "y": y}]})
     finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     expect(page.locator("#teach-name")).to_be_focused()
+    page.locator("#teach-cancel").tap()
+    expect(page.locator("#teach")).to_be_hidden()
     card(page, 1).tap()
     expect(page.locator("#detail")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

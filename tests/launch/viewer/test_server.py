@@ -13,6 +13,7 @@ import foveate
 from foveate.pipeline.supervisor import Pipeline
 from foveate.settings import Settings
 from foveate.stream.messages import Feedback, Recognized
+from foveate.stream.results import Sighting
 from foveate.viewer.server import Viewer
 from foveate.viewer.settings import ViewerSettings
 
@@ -140,6 +141,21 @@ def test_a_box_is_taught_from_the_frame_that_the_page_saw(viewer, db, shot):
     with foveate.Database(db) as database:
         (view,) = database.views("jam").values()
     assert cv2.matchTemplate(shot(0), view.image, cv2.TM_CCOEFF_NORMED).max() > 0.98
+
+
+def test_a_box_around_an_unnamed_object_names_that_object(viewer, db, shot):
+    box, beside = (405, 160, 555, 360), (300, 160, 450, 360)
+    with foveate.Database(db) as database:
+        for _ in range(2):
+            database.store.add_object([database.store.view(2)])
+    frame = recognized(0, shot(0))
+    for object_id, name, place in (2, "soap", box), (3, None, box), (4, None, beside):
+        frame.result.objects.append(Sighting(object_id, name, object_id, 0.9, place, []))
+    viewer.show(frame)
+    ask(viewer.address, "frame?page=a")
+    ask(viewer.address, "teach", {"page": "a", "serial": 1, "name": "jam", "box": box})
+    with foveate.Database(db) as database:
+        assert [database.get(key).name for key in (2, 3, 4)] == ["soap", "jam", None]
 
 
 def test_without_learning_the_page_cannot_change_the_database(film, db):
