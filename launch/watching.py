@@ -34,7 +34,7 @@ def watch(
     `settings` is a TOML file, nested dicts or `Settings`; its `output` table applies too.
     """
     loaded = load_settings(settings, {"attention": {"model": model}})
-    path = default_path() if db is None else Path(db)
+    path = default_path() if db is None else Path(db).absolute()
     check_outputs(loaded, source, path, settings)
     errors: list[Exception] = []
     if not isinstance(source, int | str | PathLike | list | tuple):

@@ -11,7 +11,7 @@ class CaptureStage:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._after: Position | None = None
-        self._shift = Position(0, 0.0, 0, 0)
+        self._numbers, self._seconds, self._drops = 0, 0.0, 0  # added to each frame's own
 
     @property
     def state(self) -> SourceState:
@@ -28,14 +28,12 @@ class CaptureStage:
         if frame is None:
             return None
         if self._after:
-            self._shift = Position(
-                number=max(0, self._after.number + 1 - frame.number),
-                time=max(0.0, self._after.time + _RESUME_GAP - frame.time),
-                dropped=self._after.dropped,
-                sent=0,
-            )
-            self._after = None
-        frame.number += self._shift.number
-        frame.time += self._shift.time
-        frame.dropped += self._shift.dropped
+            if frame.number <= self._after.number or frame.time <= self._after.time:
+                self._numbers = self._after.number + 1 - frame.number
+                self._seconds = self._after.time + _RESUME_GAP - frame.time
+            self._drops, self._after = self._after.dropped, None
+        if self._seconds:
+            frame.time = round(frame.time + self._seconds, 3)
+        frame.number += self._numbers
+        frame.dropped += self._drops
         return frame

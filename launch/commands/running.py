@@ -82,8 +82,9 @@ def _deliver(pipeline: Pipeline, takers: list[Taker], tally: "Tally") -> None:
 def _status(health: Health, in_view: int) -> str:
     if health.trouble:
         return health.trouble
-    if idle := [stage for stage in health.stages if stage.state != "running"]:
-        return ", ".join(f"{stage.name} {stage.state}" for stage in idle)
+    alone = len(health.stages) == 1
+    if notable := [stage for stage in health.stages if alone or stage.state != "running"]:
+        return ", ".join(f"{stage.name} {stage.state}" for stage in notable)
     status = f"{health.rate:.0f} frames/s, {in_view} in view"
     if health.latency_ms is not None:
         status += f", {health.latency_ms:.0f} ms, {health.dropped} dropped"

@@ -22,6 +22,7 @@ from foveate.stream.health import State
 from foveate.stream.parcels import STAGES, Ending, SourceState
 
 COMPILING = "Compiling the kernels for this computer. That takes up to a minute, and only once."
+_INSTANT = 0.001  # seconds, to which a live frame's time is rounded
 
 
 @dataclass
@@ -48,7 +49,7 @@ class Crew:
     ) -> None:
         self._plan = plan  # what the next node to start is told
         self.members: dict[str, Member] = {}
-        self.source: SourceState | None = None  # known where capture is a member
+        self.source: SourceState | None = None  # as the first member knows it
         self.ending: Ending | None = None
         self._names = names
         self._launcher = launcher
@@ -98,7 +99,7 @@ class Crew:
 
     def resume_from(self, played: float, first_track: int) -> None:
         """Note where a node that is restarted from now on should take up."""
-        self._plan = replace(self._plan, played=played, first_track=first_track)
+        self._plan = replace(self._plan, skip=played + _INSTANT, first_track=first_track)
 
     def dismiss(self) -> None:
         for member in self.members.values():
@@ -133,7 +134,8 @@ class Crew:
         member.silence = 0.0
         member.pid = None if beat.pid == os.getpid() else beat.pid
         member.has_run |= beat.state == "running"
-        self.source = beat.source or self.source
+        if member.name == self._names[0]:
+            self.source = beat.source or self.source
         if beat.state != "starting":
             member.state = beat.state
         if beat.state == "compiling" and not self._told_of_compiling:
@@ -169,7 +171,9 @@ class Crew:
         reopenable = member.has_run and isinstance(source, int | str) and source != "-"
         if member.name == STAGES[0] and not reopenable:
             return False
-        return self.source is None or self.source.live
+        if self._plan.alone and member.name != STAGES[0]:
+            return True  # capture then ends a replay, and tells the others why
+        return self.source is not None and self.source.live
 
     def _within_budget(self) -> bool:
         limits, now = self._plan.settings.supervisor, time.monotonic()

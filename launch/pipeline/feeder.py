@@ -13,10 +13,15 @@ from foveate.stream.messages import Controls, Feedback, Frame
 from foveate.stream.parcels import Ending, Parcel, Position
 
 _HANDSHAKE_INTERVAL = 0.03  # seconds between probes until the first comes back
+_SILENCE = 5.0  # seconds
+_SILENT = "Waiting for the other nodes. Do all three run, with the same endpoints and keys?"
 
 
 class Feeder:
-    def __init__(self, station: Station, stage: CaptureStage) -> None:
+    def __init__(self, station: Station, stage: CaptureStage, *, alone: bool) -> None:
+        self._alone = alone
+        self._heard = time.monotonic()
+        self._complained = False
         self._station = station
         self._stage = stage
         self._sequence = itertools.count()
@@ -72,7 +77,20 @@ class Feeder:
             self._probe_due = time.monotonic() + interval
             self._dispatch(Parcel(next(self._sequence), [], self._stage.state, ending=ending))
         parcel = self._station.take(timeout)
-        return parcel if parcel and parcel.stamps[0].life == self._station.life else None
+        if parcel and parcel.stamps[0].life != self._station.life:
+            parcel = None  # an earlier capture sent it
+        if self._alone:
+            self._mind_silence(heard=parcel is not None)
+        return parcel
+
+    def _mind_silence(self, *, heard: bool) -> None:
+        """No supervisor can see a fault between machines, so report it from here."""
+        if heard:
+            self._heard = time.monotonic()
+        silent = time.monotonic() - self._heard > _SILENCE
+        if silent != self._complained:
+            self._complained = silent
+            self._station.report(_SILENT if silent else "The other nodes answer.")
 
     def _settle(self, credit: Credit, parcel: Parcel[Feedback] | None) -> None:
         """Take up this parcel, and all that wait behind it."""

@@ -40,7 +40,7 @@ def _work(name: str, node: Node, lifeline: Lifeline, plan: Plan) -> None:
             if name == STAGES[0]:
                 from foveate.pipeline.feeder import Feeder
 
-                Feeder(station, stage).run()
+                Feeder(station, stage, alone=plan.alone).run()
             else:
                 last = name == STAGES[-1]
                 outlet = LastOutlet(station, plan.results) if last else Outlet(station)

@@ -16,9 +16,10 @@ from foveate.stream.sockets import connect, send
 
 def relay(station: Station, step: Callable[[Any], Any], outlet: "Outlet") -> None:
     latest: Position | None = None
+    station.pulse.beat()
     while True:
-        station.pulse.beat()
         parcel = station.take()
+        station.pulse.beat(parcel.source if parcel else None)
         if parcel:
             start = time.monotonic()
             if parcel.body is not None and _follows(parcel, latest):

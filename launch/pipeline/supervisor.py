@@ -58,10 +58,12 @@ class Pipeline:
         self.stopped = False
         self._names = names
         self._report = report
-        self.source = os.fspath(source) if isinstance(source, os.PathLike) else source
-        self._plan = Plan(settings, self.source, realtime, str(db), learn)
+        self.source = source
+        self._plan = Plan(
+            settings, _for_nodes(source), realtime, str(db), learn, alone=names != STAGES
+        )
         self.controls = Controls(learn, find, picture=settings.output.video is not None)
-        self._monitor = Monitor(one_clock=names == STAGES)
+        self._monitor = Monitor(one_clock=not self._plan.alone)
         self._continuity = Continuity()
         self._inbox = Inbox()
         self._crew: Crew | None = None
@@ -76,7 +78,7 @@ class Pipeline:
         if STAGES[-1] in self._names:
             check_recognition(self.db, self.settings, learn=self.may_learn)
             check_target(self.db, self.controls.find)
-        if self._names != STAGES:
+        if self._plan.alone:
             check_network(self._names, self._plan)
         self._thread.start()
         with ExitStack() as undo:
@@ -159,6 +161,8 @@ class Pipeline:
         health = self._monitor.health()
         health.mode, health.trouble = self._source.mode, self._source.trouble
         health.dropped += self._inbox.dropped
+        if STAGES[-1] not in self._names:  # only the end of the ring hears of the others
+            health.stages = [stage for stage in health.stages if stage.name in self._names]
         for stage in health.stages:
             if self._crew and (member := self._crew.members.get(stage.name)):
                 stage.state, stage.restarts, stage.pid = member.state, member.restarts, member.pid
@@ -188,7 +192,7 @@ class Pipeline:
         launcher = Launcher(self.table, self._names)
         stack.callback(launcher.close)
         plan = replace(self._plan, results=launcher.endpoint("results"))
-        if self._names == STAGES:
+        if not plan.alone:
             network = NetworkSettings(*map(launcher.endpoint, STAGES))
             plan = replace(plan, settings=replace(plan.settings, network=network))
         results = stack.enter_context(Sockets()).listen(zmq.PULL, plan.results)
@@ -233,3 +237,11 @@ class Pipeline:
             crew.resume_from(parcel.body.result.time, self._continuity.unused_track)
             self._inbox.put(parcel.body)
         return parcel.ending
+
+
+def _for_nodes(source: Any) -> Any:
+    """A path as text that means the same in another process, as the shell's `<(...)` does not."""
+    if not isinstance(source, str | os.PathLike):
+        return source
+    text = os.fspath(source)
+    return text.replace("/dev/fd", os.path.realpath("/dev/fd"), text.startswith("/dev/fd/"))

@@ -21,9 +21,10 @@ class Plan(Struct, frozen=True):
     db: str
     learn: bool
     results: str = ""  # the endpoint at which the supervisor listens
+    alone: bool = False  # the other nodes have supervisors of their own
     first_track: int = 1
     restarted: bool = False
-    played: float = 0.0  # seconds of the source that have given results
+    skip: float = 0.0  # seconds of a file that were played before a restart
 
 
 Report = Callable[[str], None]
@@ -42,7 +43,9 @@ def _capture(plan: Plan, report: Report) -> Iterator[Any]:
 
     # A camera that was there before is worth waiting for.
     settings = replace(plan.settings.source, wait=plan.settings.source.wait or plan.restarted)
-    with open_source(plan.source, settings, realtime=plan.realtime, report=report) as source:
+    with open_source(
+        plan.source, settings, realtime=plan.realtime, report=report, skip=plan.skip
+    ) as source:
         yield CaptureStage(source)
 
 

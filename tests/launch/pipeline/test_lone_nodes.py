@@ -10,6 +10,7 @@ import pytest
 import zmq
 from harness import TOYS, free_endpoints
 
+from foveate.stream.keys import make_keys
 from foveate.stream.parcels import STAGES
 
 ROBOT, WORKSTATION = "192.0.2.1", "192.0.2.2"  # only inside the namespaces made below
@@ -74,6 +75,18 @@ def test_a_replay_across_lone_nodes_fails_when_one_restarts(node, endpoints):
     assert [command.finish() for command in nodes] == [1] * 4
     assert "cannot stay exact" in nodes[-1].stderr
     assert [result["frame"] for result in nodes[-1].results] == list(range(10))
+
+
+def test_nodes_with_different_keys_exchange_nothing_and_capture_says_so(node, endpoints, tmp_path):
+    make_keys(tmp_path / "ours")
+    make_keys(tmp_path / "other")
+    (tmp_path / "other" / "node.public").write_bytes(
+        (tmp_path / "ours" / "node.public").read_bytes()
+    )
+    *_, recognition = (node(name, "--keys", "ours") for name in STAGES[1:])
+    node("capture", "--keys", "other").says("Waiting for the other nodes")
+    assert recognition.stop() == 0
+    assert not recognition.lines
 
 
 def test_a_node_outlives_a_message_from_the_wrong_program(node, endpoints):

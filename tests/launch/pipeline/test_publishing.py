@@ -21,8 +21,8 @@ def endpoint():
 def test_an_early_subscriber_gets_the_whole_replay_and_its_end(replay, endpoint):
     subscription = foveate.subscribe(endpoint, timeout=PATIENCE)
     run = replay("--publish", endpoint)
-    results = [msgspec.json.encode(result).decode() + "\n" for result in subscription]
     assert run.finish() == 0
+    results = [msgspec.json.encode(result).decode() + "\n" for result in subscription]
     assert results == run.lines
     assert subscription.missed == 0
 

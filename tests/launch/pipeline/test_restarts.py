@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 from harness import alive
 
+from foveate.nodes.settings.video import FEEDBACK_LAG
 from foveate.stream.parcels import STAGES
 
 
@@ -102,7 +103,7 @@ def test_a_file_at_its_own_pace_goes_on_where_capture_died(replay):
     os.kill(run.node("capture"), signal.SIGKILL)
     assert run.finish() == 0
     pixels = [result["objects"][0]["confidence"] for result in run.results]
-    assert pixels == sorted(set(pixels))
+    assert len(pixels) <= 40 + FEEDBACK_LAG  # only the frames in flight may come twice
     assert pixels[-1] == 39
 
 

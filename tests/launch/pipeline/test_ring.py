@@ -71,15 +71,18 @@ def test_a_long_temporary_folder_is_no_obstacle(replay, tmp_path):
     assert replay(env={"TMPDIR": str(folder)}).finish() == 0
 
 
-def test_a_written_video_can_be_piped_back_in(replay, tmp_path):
+def test_a_written_video_can_be_piped_back_in(replay, start, tmp_path):
     assert replay("--video-out", "out.mp4", "--bag-out", "bag").finish() == 0
     assert (tmp_path / "bag" / "metadata.yaml").exists()
     with av.open(tmp_path / "out.mp4") as video:
         assert len(list(video.decode())) == 40
     with (tmp_path / "out.mp4").open("rb") as video:
         piped = replay(source="-", stdin=video)
-    assert piped.finish() == 0
-    assert len(piped.results) == 40
+    shell = ["bash", "-c", 'exec "$@" <(cat out.mp4)', "bash", *TOYS]
+    substituted = start("run", "--db", "objects.db", "--headless", "--jsonl", "-", program=shell)
+    for run in piped, substituted:
+        assert run.finish() == 0
+        assert len(run.results) == 40
 
 
 def test_a_recorded_live_run_replays_with_the_same_frames(replay):
