@@ -20,25 +20,33 @@ Seconds: TypeAlias = Annotated[float, Meta(gt=0, le=86_400)]
 
 
 class OutputSettings(Section, frozen=True):
-    jsonl: Text | None = None  # a file of results, one a line; "-" is standard output
-    video: Text | None = None  # a file for the annotated video
-    bag: Text | None = None  # a new folder for a ROS 2 bag of detections
-    publish: Text | None = None  # a ZeroMQ endpoint for results and health
+    # A file of results, one a line; `-` is standard output.
+    jsonl: Text | None = None
+    # A file for the annotated video.
+    video: Text | None = None
+    # A new folder for a ROS 2 bag of detections.
+    bag: Text | None = None
+    # A ZeroMQ endpoint for results and health.
+    publish: Text | None = None
 
 
 class NetworkSettings(Section, frozen=True):
-    """Where each stage listens under `foveate node`, and the keys for leaving this machine."""
-
+    # Where `foveate node capture` listens for feedback: its machine's numeric address and a port.
     capture: Text = "tcp://127.0.0.1:5601"
+    # Where `foveate node saliency` listens.
     saliency: Text = "tcp://127.0.0.1:5602"
+    # Where `foveate node features` listens.
     features: Text = "tcp://127.0.0.1:5603"
+    # Where `foveate node recognition` listens.
     recognition: Text = "tcp://127.0.0.1:5604"
-    keys: Text | None = None  # the folder that `foveate keys` made
+    # The folder that `foveate keys` made. With it, all ZeroMQ traffic over TCP is encrypted.
+    keys: Text | None = None
 
 
 class SupervisorSettings(Section, frozen=True):
     # Restarts allowed within `restart_window`. More ride out a bad spell; fewer give up sooner.
     restarts: Annotated[int, Meta(ge=0)] = 5
+    # Seconds for which a restart counts against that budget.
     restart_window: Seconds = 60.0
     # Seconds without progress after which a node of a live run counts as hung. Less recovers
     # sooner; more spares a slow computer needless restarts.

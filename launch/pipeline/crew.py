@@ -13,6 +13,7 @@ from pkgutil import resolve_name
 
 from msgspec.structs import replace
 
+from foveate.kernels import COMPILING
 from foveate.pipeline.launcher import Launcher
 from foveate.pipeline.lifeline import Beat, Exit, Failure, Lifeline, LifelineClosed, News, Notice
 from foveate.pipeline.node import serve
@@ -21,7 +22,6 @@ from foveate.stream.errors import FoveateError, InputError
 from foveate.stream.health import State
 from foveate.stream.parcels import STAGES, Ending, SourceState
 
-COMPILING = "Compiling the kernels for this computer. That takes up to a minute, and only once."
 _INSTANT = 0.001  # seconds, to which a live frame's time is rounded
 
 

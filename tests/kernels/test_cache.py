@@ -54,3 +54,12 @@ def test_without_a_writable_install_or_home_the_cache_is_private_and_temporary(s
     [folder] = tmp_path.glob("foveate-kernels-*")
     folder.chmod(0o777)
     assert run(script, **variables) == "14 compiled"
+
+
+def test_compiling_is_announced_once_and_loading_is_not(script):
+    code = (
+        f"import foveate; foveate.__path__.append({str(script.parent)!r})\n"
+        "from foveate.script import scaled; scaled(0.5)"
+    )
+    runs = [subprocess.run([sys.executable, "-c", code], capture_output=True) for _ in range(2)]
+    assert [(run.returncode, run.stderr.count(b"Compiling")) for run in runs] == [(0, 1), (0, 0)]

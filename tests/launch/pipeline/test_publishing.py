@@ -1,5 +1,10 @@
 import os
+import re
+import shutil
 import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import msgpack
 import msgspec
@@ -8,6 +13,7 @@ import zmq
 from harness import PATIENCE, free_endpoints
 
 import foveate
+from foveate.nodes.settings.video import FEEDBACK_LAG
 from foveate.stream.backlog import DEPTH
 from foveate.stream.keys import make_keys
 from foveate.stream.parcels import STAGES
@@ -82,3 +88,28 @@ def test_with_keys_only_their_holders_can_subscribe(live, endpoint, tmp_path):
     for keys in None, other:
         with pytest.raises(foveate.InputError, match="keys"):
             next(foveate.subscribe(endpoint, keys=keys, timeout=20))
+
+
+def example(language):
+    manual = (Path(__file__).parents[3] / "docs" / "results.md").read_text("utf-8")
+    return re.search(rf"(?s)```{language}\n(.*?)```", manual)[1]
+
+
+def test_the_python_subscriber_in_the_manual_works(live, start, endpoint):
+    code = example("python").replace("tcp://127.0.0.1:5555", endpoint)
+    run = live("--publish", endpoint)
+    reader = start(program=[sys.executable, "-u", "-c", code]).more()
+    run.stop()
+    assert reader.finish() == 0
+    assert reader.lines[0].startswith("[None] ")
+
+
+def test_the_cpp_subscriber_in_the_manual_works(replay, start, endpoint, tmp_path):
+    headers = "/usr/include/zmq_addon.hpp", "/usr/include/nlohmann/json.hpp"
+    if not (shutil.which("c++") and all(Path(header).exists() for header in headers)):
+        pytest.skip("needs Debian's g++, cppzmq-dev and nlohmann-json3-dev")
+    (tmp_path / "reader.cpp").write_text(example("cpp"))
+    subprocess.check_call(["c++", "reader.cpp", "-o", "reader", "-lzmq"], cwd=tmp_path)
+    reader = start(program=["./reader", endpoint])
+    assert replay("--publish", endpoint).finish() == reader.finish() == 0
+    assert reader.lines[-1] == f"39 {39 - FEEDBACK_LAG} [0,0,64,48]\n"
