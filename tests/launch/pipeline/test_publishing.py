@@ -112,4 +112,4 @@ def test_the_cpp_subscriber_in_the_manual_works(replay, start, endpoint, tmp_pat
     subprocess.check_call(["c++", "reader.cpp", "-o", "reader", "-lzmq"], cwd=tmp_path)
     reader = start(program=["./reader", endpoint])
     assert replay("--publish", endpoint).finish() == reader.finish() == 0
-    assert reader.lines[-1] == f"39 {39 - FEEDBACK_LAG} [0,0,64,48]\n"
+    assert reader.lines[-1] == f"39 {39 - FEEDBACK_LAG} [0.0,0.0,64.0,48.0]\n"
