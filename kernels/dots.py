@@ -50,8 +50,10 @@ def _add_pairs(builder: Any, first: Any, second: Any) -> Any:
     return builder.add(even, odd)
 
 
-def _block_dots(_: Any, blocks: Any, block: Any, vectors: Any, row: Any, out: Any) -> Any:
-    """Write the dot products of int16 `vectors[row]` with those in `blocks[block]` to `out`."""
+def _block_dots(
+    _: Any, blocks: Any, block: Any, vectors: Any, row: Any, out: Any, line: Any
+) -> Any:
+    """Write the products of int16 `vectors[row]` with those in `blocks[block]` to `out[line]`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         packed, pairs, sums = (
@@ -61,19 +63,21 @@ def _block_dots(_: Any, blocks: Any, block: Any, vectors: Any, row: Any, out: An
         index, steps, parts = args[1].type, DESCRIPTOR // 2, BLOCK // _LANES
         packed = builder.gep(packed, [builder.mul(args[1], index(steps * parts))])
         pairs = builder.gep(pairs, [builder.mul(args[3], index(steps))])
-        totals = [_SUMS([0] * _LANES)] * parts
-        for step in range(steps):
-            pair = _load(builder, pairs, index(step), _INT)
+        sums = builder.gep(sums, [builder.mul(args[5], index(parts))])
+        totals = [cgutils.alloca_once_value(builder, _SUMS([0] * _LANES)) for _ in range(parts)]
+        with cgutils.for_range(builder, index(steps)) as loop:
+            pair = _load(builder, pairs, loop.index, _INT)
             first = builder.insert_element(_SUMS(ir.Undefined), pair, _INT(0))
             spread = builder.shuffle_vector(first, first, _SUMS([0] * _LANES))
-            for part in range(parts):
-                others = _load(builder, packed, index(step * parts + part), _SHORTS)
+            column = builder.gep(packed, [builder.mul(loop.index, index(parts))])
+            for part, total in enumerate(totals):
+                others = _load(builder, column, index(part), _SHORTS)
                 more = _add_pairs(builder, others, builder.bitcast(spread, _SHORTS))
-                totals[part] = builder.add(totals[part], more)
+                builder.store(builder.add(builder.load(total), more), total)
         for part, total in enumerate(totals):
-            builder.store(total, builder.gep(sums, [index(part)]), align=4)
+            builder.store(builder.load(total), builder.gep(sums, [index(part)]), align=4)
 
-    return types.void(blocks, types.intp, vectors, types.intp, out), emit
+    return types.void(blocks, types.intp, vectors, types.intp, out, types.intp), emit
 
 
 def _signature_distance(_: Any, first: Any, i: Any, second: Any, j: Any) -> Any:
@@ -91,6 +95,17 @@ def _signature_distance(_: Any, first: Any, i: Any, second: Any, j: Any) -> Any:
     return types.int32(first, types.intp, second, types.intp), emit
 
 
+def _copy_signature(_: Any, target: Any, i: Any, source: Any, j: Any) -> Any:
+    """`target[i] = source[j]`, in one move."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        whole = ir.VectorType(ir.IntType(8), SIGNATURE)
+        to, of = (_pointer(context, builder, signature.args[k], args[k], whole) for k in (0, 2))
+        builder.store(_load(builder, of, args[3], whole), builder.gep(to, [args[1]]), align=1)
+
+    return types.void(target, types.intp, source, types.intp), emit
+
+
 def _prefetch(_: Any, signatures: Any, row: Any) -> Any:
     """Start fetching a signature from memory."""
 
@@ -104,6 +119,7 @@ def _prefetch(_: Any, signatures: Any, row: Any) -> Any:
     return types.void(signatures, types.intp), emit
 
 
+copy_signature: Any = intrinsic(_copy_signature)
 prefetch: Any = intrinsic(_prefetch)
 block_dots: Any = intrinsic(_block_dots)
 signature_distance: Any = intrinsic(_signature_distance)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.dots import SIGNATURE, prefetch, signature_distance
+from foveate.kernels.dots import SIGNATURE, copy_signature, prefetch, signature_distance
 from foveate.kernels.jit import kernel
 
 LEAF = 64  # entries
@@ -91,16 +91,30 @@ def _add(
     label: int,
     wanted: Array,
 ) -> int:
-    for i in range(len(new_signatures)):
-        parent, side, node = 0, _LOW, branches[0, _LOW]
+    # All descend a level at a time, so that their waits for memory overlap.
+    parents, descending = np.zeros(len(new_signatures), np.uint32), True
+    while descending:
+        descending = False
+        for i in range(len(parents)):
+            at = parents[i]
+            high = new_signatures[i, np.uint32(branches[at, _AXIS])] >= branches[at, _THRESHOLD]
+            child = branches[at, np.uint32(_LOW + np.int32(high))]
+            parents[i] = child if child >= 0 else at
+            descending |= child >= 0
+    for i in range(len(parents)):
+        for side in range(_LOW, _HIGH + 1):
+            child = branches[parents[i], side]
+            if child < 0:
+                prefetch(signatures, ~child * LEAF + sizes[~child])
+    for i in range(len(parents)):
+        parent, side, node = 0, _LOW, np.int32(parents[i])
         while node >= 0:
             parent = node
             side = _LOW + (new_signatures[i, branches[node, _AXIS]] >= branches[node, _THRESHOLD])
             node = branches[parent, side]
         leaf = ~node
         entry = leaf * LEAF + sizes[leaf]
-        for k in range(SIGNATURE):
-            signatures[entry, k] = new_signatures[i, k]
+        copy_signature(signatures, entry, new_signatures, i)
         for k in range(4):
             places[entry, k] = new_places[i, k]
         labels[entry] = label
@@ -128,12 +142,14 @@ def _split(
     sums, squares = np.zeros(_SPLIT_AXES, np.int32), np.zeros(_SPLIT_AXES, np.int32)
     first, kept, axis, widest = leaf * LEAF, 0, 0, 0
     for entry in range(first, first + LEAF):
-        signature = signatures[entry]
         if wanted[labels[entry]]:
             kept += 1
-            for k in range(_SPLIT_AXES):
-                sums[k] += signature[k]
-                squares[k] += signature[k] * signature[k]
+            for k in range(len(sums)):
+                value = np.int32(signatures[np.uintp(entry), k])
+                sums[k], squares[k] = (
+                    np.int32(sums[k] + value),
+                    np.int32(squares[k] + value * value),
+                )
     for k in range(_SPLIT_AXES):
         if kept * squares[k] - sums[k] * sums[k] > widest:
             axis, widest = k, kept * squares[k] - sums[k] * sums[k]
@@ -146,9 +162,7 @@ def _split(
         if wanted[labels[entry]] and (widest or sizes[leaf] < LEAF // 2):
             home = fresh if signatures[entry, axis] >= threshold else leaf
             moved = home * LEAF + sizes[home]
-            source, target = signatures[entry], signatures[moved]
-            for k in range(SIGNATURE):
-                target[k] = source[k]
+            copy_signature(signatures, moved, signatures, entry)
             for k in range(4):
                 places[moved, k] = places[entry, k]
             labels[moved] = labels[entry]

@@ -38,14 +38,14 @@ def _nearest_two(blocks: Array, stored: Array, found: Array) -> None:
     for start in range(0, len(stored), _CHUNK):
         count = min(_CHUNK, len(stored) - start)
         for row in range(count):
-            descriptor, norm = stored[start + row], np.int32(0)
+            source, norm = np.uintp(start + row), np.int32(0)
             for k in range(DESCRIPTOR):
-                wide[row, k] = descriptor[k]
-                norm = np.int32(norm + np.int32(descriptor[k]) * np.int32(descriptor[k]))
+                value = np.int32(stored[source, k])
+                wide[row, k], norm = value, np.int32(norm + value * value)
             norms[row] = norm
         for block in range(len(blocks)):
             for row in range(count):
-                block_dots(blocks, block, wide, row, dots[row])
+                block_dots(blocks, block, wide, row, dots, row)
             nearest, best = found[0, block * BLOCK :], found[1, block * BLOCK :]
             second = found[2, block * BLOCK :]
             for row in range(count):

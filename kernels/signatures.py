@@ -10,13 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.dots import BLOCK, DESCRIPTOR, SIGNATURE, block_dots, interleave
+from foveate.kernels.dots import DESCRIPTOR, SIGNATURE, block_dots, interleave
 from foveate.kernels.jit import kernel
 
 UNIT = 200.0  # the length, in a signature's steps, of a root descriptor
 AXIS_STEPS = 2048  # an axis's length in the file
 AXES_FILE = Path(__file__).with_name("axes.txt")  # a row for each axis, then the mean along it
 _ROOT_STEPS = 64
+_ROOTS = np.rint(np.sqrt(np.arange(256)) * _ROOT_STEPS).astype(np.int16)
 
 _table = np.loadtxt(AXES_FILE, np.int16)
 _AXES = interleave(_table[:, :DESCRIPTOR])
@@ -32,16 +33,16 @@ def sign(descriptors: Array) -> Array:
 def _sign(descriptors: Array, axes: Array, means: Array) -> Array:
     signatures = np.empty((len(descriptors), SIGNATURE), np.int8)
     roots, dots = np.empty(DESCRIPTOR, np.int16), np.empty(SIGNATURE, np.int32)
-    limit = np.float32(127)
     for i in range(len(descriptors)):
-        descriptor, signature, total = descriptors[i], signatures[i], np.int32(1)
+        total = np.int32(1)
         for k in range(DESCRIPTOR):
-            total = np.int32(total + descriptor[k])
-            roots[k] = np.int32(np.sqrt(np.float32(descriptor[k])) * np.float32(_ROOT_STEPS))
+            total = np.int32(total + descriptors[i, k])
+            roots[k] = _ROOTS[descriptors[i, k]]
         for block in range(len(axes)):
-            block_dots(axes, block, roots, 0, dots[block * BLOCK :])
+            block_dots(axes, block, roots, 0, dots, block)
         gain = np.float32(UNIT / (AXIS_STEPS * _ROOT_STEPS) / np.sqrt(total))
-        for k in range(SIGNATURE):
-            value = np.rint(np.float32(dots[k]) * gain - means[k])
-            signature[k] = np.int32(min(max(value, -limit), limit))
+        for k in range(len(means)):
+            # Raised above zero, where dropping the fraction rounds.
+            raised = np.float32(dots[k]) * gain - means[k] + np.float32(128.5)
+            signatures[i, k] = np.int32(min(max(raised, np.float32(1)), np.float32(255))) - 128
     return signatures
