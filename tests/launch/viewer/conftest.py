@@ -23,7 +23,7 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
 @pytest.fixture(scope="session")
 def shot():
-    """Draw a frame with "tea" on the left, moving with the frame's number, and "jam" on the right."""
+    """Draw a numbered frame: "tea" moves on the left, and "jam" stands on the right."""
     room, tea, jam = draw_room(4), draw_package(5), draw_package(1)
 
     def draw(number):
