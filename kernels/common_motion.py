@@ -12,8 +12,10 @@ from foveate.kernels.motion import carry, cell_centres, in_cells
 
 # Distances are in 640ths of the picture's width.
 _CLEAR, _LEAST = 7.0, 3.0  # of travel against the background: plenty, and the least of any use
-_NEAR, _FAR = 36.0, 110.0  # around the point: what is sure to move with it, and what may
+_NEAR, _FAR = 40.0, 110.0  # around the point: what is sure to move with it, and what may
 _TOLERANCE = 1.5
+_PROOF = 0.1  # mean evidence around the point
+_SEARCH = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 _NOISE = 5.0  # grey levels
 
 
@@ -42,16 +44,40 @@ def common_motion(past: Sequence[Moment], size: tuple[int, int], point: Array) -
         travel = float(np.linalg.norm(project(camera, start) - point))
     if travel < _LEAST * unit:
         return None
-    before = after = cell_centres(past[-1].flow.shape, size)
-    for moment in past[-age:]:
-        after = carry(moment.flow, size, after)
+    now, then = past[-1].image, past[-1 - age].image
+    before, after = _correspondences(past[-1 - age :], size, point)
     own = _motion_around(point, before, after, unit)
     if own is None:
         return None
-    now, then = past[-1].image, past[-1 - age].image
+    resting = np.linalg.norm(project(camera, before) - after, axis=1) < _LEAST * unit
+    if (refined := fit_pose(before[resting], after[resting], unit, perspective=False)[0]) is not None:
+        camera = refined
     as_room, as_object = (_mismatch(then, now, in_cells(p, now.shape, size)) for p in (camera, own))
     evidence = (as_room - 2 * as_object + _NOISE / 2) / (as_room + as_object + 2 * _NOISE)
+    # Errors in the flow add up as well, so the pixels must bear the motion out.
+    zoom = now.shape[1] / size[0]
+    window = max(round(1.5 * _NEAR * unit * zoom), 1)
+    if cv2.getRectSubPix(evidence, (window, window), (point * zoom).tolist()).mean() < _PROOF:
+        return None
     return np.array(evidence.clip(-1, 1), np.float32)
+
+
+def _correspondences(past: Sequence[Moment], size: tuple[int, int], point: Array) -> tuple[Array, Array]:
+    """Points in the first and last moment: many around `point`, and a few from everywhere."""
+    before = after = cell_centres(past[0].flow.shape, size)
+    for moment in past[1:]:
+        after = carry(moment.flow, size, after)
+    distance, order = np.linalg.norm(after - point, axis=1) * 640 / size[0], np.arange(len(after))
+    chosen = (distance < _NEAR) | ((distance < _FAR) & (order % 3 == 0)) | (order % 17 == 0)
+    # The chained flow is only good to a pixel or two, which would spoil the comparison.
+    zoom = past[0].image.shape[1] / size[0]
+    first, last = (cv2.cvtColor(moment.image, cv2.COLOR_BGR2GRAY) for moment in (past[0], past[-1]))
+    start, guess = ((points[chosen] + 0.5) * zoom - 0.5 for points in (before, after))
+    end, found, _ = cv2.calcOpticalFlowPyrLK(
+        first, last, start, guess, winSize=(11, 11), maxLevel=1, criteria=_SEARCH, flags=cv2.OPTFLOW_USE_INITIAL_FLOW, minEigThreshold=1e-3
+    )
+    good = found.ravel() > 0
+    return before[chosen][good], (end[good] + 0.5) / zoom - 0.5
 
 
 def _motion_around(point: Array, before: Array, after: Array, unit: float) -> Array | None:

@@ -12,6 +12,7 @@ from foveate.kernels.jit import kernel
 CELL = 4  # thumbnail pixels to a cell of the flow, motion and flicker maps
 _THUMBNAIL_PIXELS = 160 * 120
 _NOISE = 1.5  # grey levels of detail that count as none
+_RICH = 10.0  # the corner strength of print
 _SPREAD = 0.3 / 12  # what moves with the camera spreads like a box of 0.3 of the picture, or more
 _CUT = 0.4  # correlation of two frames' detail, after following the flow, below which it is a cut
 
@@ -41,7 +42,7 @@ def in_cells(pose: Array, shape: tuple[int, ...], size: tuple[int, int]) -> Arra
 
 def carry(flow: Array, size: tuple[int, int], points: Array) -> Array:
     """Where the flow takes (N, 2) points of the last frame."""
-    moved = as_points(points)
+    moved = as_points(points).copy()
     _carry(flow, flow.shape[1] / size[0], flow.shape[0] / size[1], moved)
     return moved
 
@@ -74,7 +75,8 @@ class MotionDetector:
         self._last: tuple[Array, Array, Array] | None = None
         self._search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._search.setFinestScale(0)
-        self._search.setGradientDescentIterations(8)
+        self._search.setPatchStride(5)
+        self._search.setGradientDescentIterations(6)
 
     def step(self, picture: Array) -> Movement:
         grey = self._thumbnail(picture)
@@ -82,19 +84,31 @@ class MotionDetector:
         detail = smooth - cv2.blur(smooth, (5, 5))
         energy = self._pool(np.abs(detail))
         last, self._last = self._last, (grey, detail, energy)
-        texture = np.clip(energy / _NOISE - 0.5, 0, 4) / 4
-        if last is not None:
-            dense = self._search.calc(last[0], grey, None)  # type: ignore[call-overload]
-            if not self._is_cut(last[1], detail, dense):
-                flow = self._pool(dense) * (np.array(self.size, np.float32) / grey.shape[::-1])
-                flow = flow.astype(np.float32)
-                camera = self._camera(flow, last[2])
-                flicker = self._flicker(last[1], detail, energy, camera)
-                return Movement(
-                    flow, camera, False, texture, flicker, self._own(flow, camera) * texture
-                )
-        still = np.zeros((*self.shape, 2), np.float32)
-        return Movement(still, np.eye(3), True, texture, 0 * texture, 0 * texture)
+        # Corners rather than edges, as only they make keypoints.
+        corners = self._pool(np.sqrt(cv2.cornerMinEigenVal(smooth, 3).clip(0)))
+        texture = np.clip((corners - 0.7 * _NOISE) / _RICH, 0, 1)
+        flow = None if last is None else self._flow(last[0], last[1], grey, detail)
+        if last is None or flow is None:
+            still = np.zeros((*self.shape, 2), np.float32)
+            return Movement(still, np.eye(3), True, texture, 0 * texture, 0 * texture)
+        camera = self._camera(flow, last[2]) if flow.any() else np.eye(3)
+        change = self._change(last[1], detail, camera) / (0.7 * _NOISE + 0.22 * energy)
+        # Flow is too rough to be believed where the pixels show no change.
+        motion = self._own(flow, camera) * np.clip(2 * change - 1, 0, 1)
+        return Movement(flow, camera, False, texture, np.clip(change - 1, 0, 1), motion)
+
+    def _flow(
+        self, before: Array, detail_before: Array, grey: Array, detail: Array
+    ) -> Array | None:
+        """In the picture's pixels, or None at a cut."""
+        if cv2.norm(detail, detail_before, cv2.NORM_INF) < 2 * _NOISE:
+            return np.zeros((*self.shape, 2), np.float32)
+        dense = self._search.calc(before, grey, None)  # type: ignore[call-overload]
+        if self._is_cut(detail_before, detail, dense):
+            return None
+        return np.multiply(
+            self._pool(dense), np.divide(self.size, grey.shape[::-1]), dtype=np.float32
+        )
 
     def _thumbnail(self, picture: Array) -> Array:
         rows, columns = self._pixels.shape[:2]
@@ -126,12 +140,11 @@ class MotionDetector:
         speed = np.hypot(*own.T).reshape(self.shape) * (640 / self.size[0])
         return np.array(np.clip(speed / 2 - 0.3, 0, 1), np.float32)
 
-    def _flicker(self, before: Array, detail: Array, energy: Array, camera: Array) -> Array:
+    def _change(self, before: Array, detail: Array, camera: Array) -> Array:
         pose = in_cells(camera, detail.shape, self.size)[:2]
         expected = cv2.warpAffine(before, pose, detail.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
         gain = (cv2.norm(detail, cv2.NORM_L1) + 1) / (cv2.norm(expected, cv2.NORM_L1) + 1)
-        change = self._pool(np.abs(detail - gain * expected))
-        return np.array(np.clip(change / (_NOISE + 0.35 * energy) - 1, 0, 1), np.float32)
+        return self._pool(np.abs(detail - gain * expected))
 
 
 def shrink(image: Array, size: tuple[int, int]) -> Array:

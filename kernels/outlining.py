@@ -20,6 +20,8 @@ _CELLS = 160 * 120  # contours run on a grid of this many cells, each 2×2 pixel
 _TOLL = 0.36  # the edge support at which a step pays for itself; higher finds parts, lower groups
 _PLAIN_COST = 0.1  # for each cell inside, at most half of this
 _MOTION_GAIN = 0.15
+_CORE_GAIN = 0.3
+_BORDER = 2  # cells
 _HALF_CONTRAST = 5.0  # the slope, in grey levels a pixel, of an edge that gives half support
 _PROPOSALS = 2  # through each of the top, right, bottom and left extremes
 _NEAR = 20  # cells from the point within which all steps weigh alike
@@ -35,6 +37,7 @@ class Outline:
     closure: float  # the mean edge support along it, up to 1
     merit: float  # ranks the outlines of one object
     moving: bool
+    clipped: bool  # it reaches the picture's border, so the object may go on beyond
 
 
 def sketch(picture: Array) -> Array:
@@ -46,18 +49,23 @@ def sketch(picture: Array) -> Array:
 
 
 def find_outline(
-    image: Array, size: tuple[int, int], point: Array, motion: Array | None = None
+    image: Array, size: tuple[int, int], core: Array, motion: Array | None = None
 ) -> Outline | None:
-    """The object at `point` of a picture of `size`, given its sketch and common motion."""
+    """The object that covers `core`, a point or polygon, in a picture of `size`.
+
+    `image` is the picture's sketch, and `motion` its map of common motion.
+    """
     colours = cv2.transform(cv2.LUT(cv2.GaussianBlur(image, (0, 0), 0.7), _BRIGHTNESS), _OPPONENTS)
     fields, busy = _edges(colours)
     grid = busy.shape[::-1]
     cell = np.array(size) / grid
-    x, y = np.clip((point + 0.5) // cell, 0, np.subtract(grid, 1)).astype(int).tolist()
+    x, y = np.clip((core.mean(axis=0) + 0.5) // cell, 0, np.subtract(grid, 1)).astype(int).tolist()
     inside = _PLAIN_COST * (np.minimum(cv2.blur(busy, (5, 5)), 0.5) - 0.5)
     if motion is not None:
         motion = cv2.resize(motion, grid)
         inside += _MOTION_GAIN * motion
+    if len(core) > 2:
+        cv2.fillConvexPoly(inside, (core / cell).astype(np.int32), (_CORE_GAIN,))
     # Summed from the point, so that an unfinished path is credited with what it has swept.
     along_x, along_y = inside.cumsum(axis=1), inside.cumsum(axis=0)
     fields[3], fields[4] = along_x - along_x[:, x, None], along_y - along_y[y]
@@ -143,5 +151,7 @@ def _judge(path: Array, labels: Array, motion: Array | None, cell: Array) -> Out
         together = cv2.mean(motion, mask)[0]
         moving = together > 0.15 and together > 2 * cv2.mean(motion, around)[0]
         merit += 0.3 * together * np.count_nonzero(mask) ** 0.5
+    clipped = corners.min() < _BORDER or (corners >= np.subtract(labels.shape[::-1], _BORDER)).any()
+    merit /= 2 if clipped else 1
     polygon = (cv2.approxPolyDP(corners, 0.7, True)[:, 0] + 0.5) * cell - 0.5
-    return Outline(as_points(polygon), closure, float(merit), bool(moving))
+    return Outline(as_points(polygon), closure, float(merit), bool(moving), bool(clipped))

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.shape import estimate_shape
 from foveate.kernels.common_motion import Moment, common_motion
-from foveate.kernels.geometry import as_points, inside, rectangle
+from foveate.kernels.geometry import area, as_points, inside, rectangle
 from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.motion import carry, shrink
-from foveate.kernels.outlining import find_outline, sketch
+from foveate.kernels.outlining import Outline, find_outline, sketch
 from foveate.kernels.sift.detect import sift
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.video.scenes import NO_IMAGE, frame_zoom, ignored_outlines, picture_size
@@ -23,6 +23,9 @@ _WIDEST = 1.3  # times a fixation's radius that its shape may reach
 _MARGIN = 8  # pixels of context around a region
 _FINEST_AREA = 280 * 280  # a larger region is read without doubling
 _SEARCHED, _STORED = 300, 500  # the most keypoints of a region
+_LARGEST = 0.75  # share of the picture; more is a scene, not an object
+_LEAST_MERIT = 1.8
+_VOUCHED = 0.8  # times the usual closure
 _CONTRAST = 0.03
 _CIRCLE = np.exp(2j * np.pi * np.arange(16) / 16).view(np.float64).reshape(-1, 2)
 
@@ -39,7 +42,7 @@ class FeatureStage:
         sift(picture[..., 0])
         sift(picture[..., 0], upsample=False)
         estimate_shape(np.ones((8, 8), np.float32), 80.0, 60.0, (160, 120))
-        find_outline(sketch(picture), (160, 120), np.array([80, 60]))
+        find_outline(sketch(picture), (160, 120), np.array([[80, 60]]))
         carry(np.zeros((8, 8, 2), np.float32), (160, 120), _CIRCLE)
 
     def step(self, attended: Attended) -> Described:
@@ -57,26 +60,41 @@ class FeatureStage:
         return Described(frame, scene, regions)
 
     def _describe(self, look: Look, scene: Scene, image: Array) -> Region:
-        size, point = picture_size(scene), np.array([look.x, look.y], np.float32)
-        empty = Keypoints.empty()
-        bare = replace(look, winning_map=None, outline=None)
-        region = Region(bare, point[None], empty.table, empty.descriptors)
+        point, none = np.array([look.x, look.y], np.float32), Keypoints.empty()
+        region = Region(
+            replace(look, winning_map=None, outline=None), point[None], none.table, none.descriptors
+        )
         if look.winning_map is not None:
-            shape = estimate_shape(look.winning_map, look.x, look.y, size)
+            shape = estimate_shape(look.winning_map, look.x, look.y, picture_size(scene))
             region.outline = _foveal(shape, point, look.radius)
-        elif look.purpose == "check" and look.outline is not None:
+        elif look.outline is not None and look.purpose == "check":
             region.outline = look.outline
-        elif self._past:
-            motion = common_motion(list(self._past), size, point)
-            if found := find_outline(self._past[-1].image, size, point, motion):
-                region.outline, region.closure = found.polygon, found.closure
-                region.merit, region.moving = found.merit, found.moving
-        limit = _STORED if look.purpose == "outline" else _SEARCHED
-        keypoints = _keypoints(scene, image, region.outline, limit)
+        elif look.outline is not None and (found := self._whole_object(look.outline, scene)):
+            region.outline, region.closure, region.merit = found.polygon, found.closure, found.merit
+            region.moving, region.clipped = found.moving, found.clipped
+        else:
+            return region
+        keypoints = _keypoints(
+            scene, image, region.outline, _STORED if look.purpose == "outline" else _SEARCHED
+        )
         for outline in ignored_outlines(scene, self._settings.camera):
             keypoints = keypoints[~inside(outline, keypoints.xy)]
         region.table, region.descriptors = keypoints.table, keypoints.descriptors
         return region
+
+    def _whole_object(self, core: Array, scene: Scene) -> Outline | None:
+        """The outline around `core`, if it is clear enough to be an object's."""
+        if not self._past:
+            return None
+        size = picture_size(scene)
+        motion = common_motion(list(self._past), size, core.mean(axis=0))
+        found = find_outline(self._past[-1].image, size, core, motion)
+        if found is None or area(found.polygon) > _LARGEST * size[0] * size[1]:
+            return None
+        # Motion, or a track inside it, has already set it apart.
+        vouched = found.moving or len(core) > 2
+        closed = found.closure >= self._settings.video.least_closure * (_VOUCHED if vouched else 1)
+        return found if closed and found.merit >= _LEAST_MERIT * (0.5 if vouched else 1) else None
 
 
 def _foveal(shape: Array, point: Array, radius: float) -> Array:

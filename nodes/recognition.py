@@ -56,6 +56,7 @@ class RecognitionStage:
 
     def warm_up(self) -> None:
         warm_up_following()
+        self._finder.warm_up()
 
     def close(self) -> None:
         self._store.close()
@@ -113,7 +114,7 @@ class RecognitionStage:
     ) -> Outcome:
         look, keypoints = region.look, Keypoints(region.table, region.descriptors)
         if len(keypoints) < _PLAIN:
-            return "plain"
+            return "unknown" if look.purpose == "outline" else "plain"
 
         def search(
             points: Keypoints, only: list[int] | None = None, without: tuple[int, ...] = ()
@@ -147,7 +148,7 @@ class RecognitionStage:
             self._second_looks += [Request("check", hint.outline) for hint in findings.hints[:1]]
             if learning and look.fresh:
                 self._learner.candidates.sow(
-                    rest.xy, scene, self._settings.video.least_keypoints // 3
+                    rest.xy, scene, self._settings.video.least_keypoints // 3, moving=look.moving
                 )
         if findings.matches or 2 * len(rest) < len(keypoints):
             return "recognized"
@@ -200,6 +201,7 @@ class RecognitionStage:
         if learning:
             requests += self._learner.requests()
         followed = [track.outline for track in self._tracker.held() if not track.fading]
+        followed += self._learner.candidates.outlines()
         return Feedback(
             frame.number, followed, requests, self._describe_target(frame.controls.find)
         )

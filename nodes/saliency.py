@@ -23,7 +23,8 @@ from foveate.nodes.video.scenes import (
 )
 from foveate.stream.messages import Attended, Feedback, Frame, Look, Request, Scene
 
-_AFTER_CUT = 3  # times the usual fixations
+_AT_ONCE = 6  # the most fixations that saliency chooses in one frame
+_SAVED, _AFTER_CUT = 4, 10  # fixations that quiet frames save up, and that a new scene is given
 _NO_FEATURES = np.zeros(42, np.float32)
 
 
@@ -31,6 +32,7 @@ class SaliencyStage:
     def __init__(self, settings: StageSettings) -> None:
         self._settings = settings
         self._size = (0, 0)
+        self._credit = 0.0
         self._flows: deque[tuple[int, Array]] = deque(maxlen=FEEDBACK_LAG + 1)  # since the last cut
 
     def warm_up(self) -> None:
@@ -68,7 +70,13 @@ class SaliencyStage:
                     request.purpose, x, y, radius, features, request.track, outline=request.outline
                 )
             )
-        if allow.any():
+        rate = self._settings.video.fixations
+        self._credit = (
+            _AFTER_CUT
+            if movement.cut
+            else min(self._credit + rate, max(self._credit, _SAVED, rate))
+        )
+        if self._credit >= 1 and allow.any():
             looks += self._explore(salience(), movement, allow, radius)
         if frame.controls.inspect:
             scene.saliency = (255 * salience().map).astype(np.uint8)
@@ -110,16 +118,28 @@ class SaliencyStage:
     def _explore(
         self, salience: Salience, movement: Movement, allow: Array, radius: float
     ) -> list[Look]:
-        most = self._settings.video.fixations * (_AFTER_CUT if len(self._flows) <= 2 else 1)
+        most = min(int(self._credit), _AT_ONCE)
         boost = movement.texture + movement.flicker + movement.motion
         looks: list[Look] = []
         for fixation in islice(salience.scan(boost=boost, allow=allow.copy()), 4 * most):
             x, y = fixation.x, fixation.y
             if self._inhibition.is_due(x, y, allow):
                 fresh = self._inhibition.examine(x, y, allow)
+                moving = self._inhibition.is_moving(x, y)
                 looks.append(
-                    Look("explore", x, y, radius, fixation.features, 0, fresh, fixation.winning_map)
+                    Look(
+                        "explore",
+                        x,
+                        y,
+                        radius,
+                        fixation.features,
+                        0,
+                        fresh,
+                        moving,
+                        fixation.winning_map,
+                    )
                 )
             if len(looks) == most or not allow.any():
                 break
+        self._credit -= len(looks)
         return looks

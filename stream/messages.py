@@ -27,7 +27,7 @@ class Request(Struct):
     """A place that recognition wants to see again."""
 
     purpose: Purpose
-    outline: Array  # (K, 2); a single point, for the purpose "outline"
+    outline: Array  # (K, 2); for the purpose "outline", what the object is sure to cover
     track: int = 0
 
 
@@ -71,6 +71,7 @@ class Look(Struct):
     features: Array  # the pre-attentive vector
     track: int = 0
     fresh: bool = True  # the place has changed lately, or was seldom seen, so it may teach
+    moving: bool = False
     winning_map: Array | None = None
     outline: Array | None = None
 
@@ -88,9 +89,10 @@ class Region(Struct):
     outline: Array
     table: Array
     descriptors: Array
-    closure: float = 0.0  # these three are for the purpose "outline" only
+    closure: float = 0.0  # these four are for the purpose "outline" only
     merit: float = 0.0
     moving: bool = False
+    clipped: bool = False
 
 
 class Described(Struct):

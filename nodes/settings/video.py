@@ -14,8 +14,8 @@ class VideoSettings(Section, frozen=True):
     # Larger frames are shrunk to this many pixels, though SIFT reads up to twice as finely.
     # More finds smaller objects, and is slower.
     working_pixels: Annotated[int, Meta(ge=10_000)] = 960 * 540
-    # The most fixations in one frame; three times as many after a cut. More notices sooner.
-    fixations: Annotated[int, Meta(ge=1, le=50)] = 2
+    # Fixations for each frame, on average, spent on exploring. More notices sooner, and is slower.
+    fixations: Annotated[float, Meta(gt=0, le=6)] = 1.0
     # Frames for which a hidden object keeps its track.
     patience: Annotated[int, Meta(ge=0)] = 30
     # Outlines of a candidate that must agree before it is stored. Fewer learns sooner, and worse.

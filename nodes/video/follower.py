@@ -18,6 +18,7 @@ from foveate.kernels.geometry import (
 )
 from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.motion import carry
+from foveate.kernels.polygons import hull
 from foveate.nodes.video.scenes import picture_size
 from foveate.nodes.views import View
 from foveate.stream.messages import Scene
@@ -72,6 +73,10 @@ class Follower:
 
     def held_points(self) -> Array:
         return project(self.pose, self._template.anchors[self._states == HOLDS])
+
+    def core(self) -> Array:
+        """The polygon around the part that was found."""
+        return hull([self.held_points()])
 
     def touches(self, other: "Follower") -> bool:
         centre = self.outline.mean(axis=0)

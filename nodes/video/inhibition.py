@@ -9,7 +9,7 @@ from foveate.kernels.motion import Movement, in_cells
 REACH = 0.15  # the radius that a fixation examines, as a share of the root of the picture's area
 _RESTS = (3, 12, 24, 48, 90)  # frames that a place rests after so many looks without a change
 _FRESH_LOOKS = 3.5  # after this many, an unchanged place has nothing more to teach
-_CHANGE = 0.25  # of the flicker and motion maps
+_CHANGE = 0.2  # of the flicker and motion maps
 _WORTH = 0.035  # the least mean unexamined texture around a fixation
 
 
@@ -34,14 +34,20 @@ class Inhibition:
             self._state = cv2.warpAffine(self._state, pose, shape[::-1], borderValue=unseen)
         rested, looks = self._state[..., 0], self._state[..., 1]
         rested += 1
-        changed = cv2.blur(np.maximum(movement.flicker, movement.motion), (3, 3))
-        looks[changed > _CHANGE] = 0
+        self._moving = cv2.blur(np.maximum(movement.flicker, movement.motion), (3, 3)) > _CHANGE
+        looks[self._moving] = 0
         square = np.ones((3, 3), np.uint8)
         self._state[cv2.dilate(self._mask(followed), square) > 0] = 0
         due = (rested >= np.interp(looks, range(len(_RESTS)), _RESTS)) * self._watched
         # Weighing by the neighbourhood puts a fixation amid what is due, not at its rim.
-        around = cv2.blur(due * movement.texture, (self._reach | 1, self._reach | 1))
-        return np.array(np.sqrt(around.clip(0)) * due * (around > _WORTH), np.float32)
+        around = cv2.blur(
+            due * movement.texture,
+            (self._reach | 1, self._reach | 1),
+            borderType=cv2.BORDER_CONSTANT,
+        )
+        # What keeps moving must leave a turn for what has just come.
+        longing = np.minimum(rested / _RESTS[1] + 0.25, 1.25)
+        return np.array(np.sqrt(around.clip(0)) * longing * due * (around > _WORTH), np.float32)
 
     def examine(self, x: float, y: float, allow: Array) -> bool:
         """Note a fixation, here and in `allow`. Returns whether the place may still teach."""
@@ -55,9 +61,15 @@ class Inhibition:
         allow[seen] = 0
         return fresh
 
+    def is_moving(self, x: float, y: float) -> bool:
+        return self._any_near(self._moving, x, y)
+
     def is_due(self, x: float, y: float, allow: Array) -> bool:
+        return self._any_near(allow, x, y)
+
+    def _any_near(self, cells: Array, x: float, y: float) -> bool:
         column, row = self._cell(x, y)
-        return bool(allow[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].any())
+        return bool(cells[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].any())
 
     def _cell(self, x: float, y: float) -> tuple[int, int]:
         rows, columns = self._watched.shape

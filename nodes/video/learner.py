@@ -1,21 +1,16 @@
 """Decides what is stored: new objects, and new views of the objects in view."""
 
 from foveate.kernels.alignment import Pyramid
-from foveate.kernels.geometry import area
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.settings.video import VideoSettings
 from foveate.nodes.video import novelty
-from foveate.nodes.video.candidates import Candidate, Candidates, merit
+from foveate.nodes.video.candidates import Candidate, Candidates
 from foveate.nodes.video.hinges import Hinges
-from foveate.nodes.video.scenes import picture_outline
 from foveate.nodes.video.tracker import Tracker
 from foveate.nodes.video.tracks import Face
 from foveate.stream.messages import Region, Request, Scene
 from foveate.stream.results import Event, Outcome
 
-_LARGEST = 0.75  # share of the picture; more is a scene, not an object
-_LEAST_MERIT = 1.6
-_MOVING_CLOSURE = 0.8  # times the usual, for what common motion has already set apart
 _REVIEW_REST = 6  # frames between outlines of a track that fits poorly, at first
 _EVIDENCE = 40  # keypoints shown for a view just learned
 _SURENESS = 0.9
@@ -52,8 +47,6 @@ class Learner:
         """Weigh an outlined region. `stranger` says that a full search found nothing like it."""
         owners = novelty.owners(region, self._tracker.tracks)
         fallback: Outcome = "recognized" if owners else "unknown" if stranger else "undecided"
-        if not self._is_object(region, scene):
-            return fallback
         if len(region.table) < self._settings.least_keypoints:
             return fallback if owners else "plain"
         parent = novelty.shown_anew(region, owners)
@@ -76,14 +69,6 @@ class Learner:
             return "recognized"
         self._store(candidate)
         return "learned"
-
-    def _is_object(self, region: Region, scene: Scene) -> bool:
-        closure = self._settings.least_closure * (_MOVING_CLOSURE if region.moving else 1)
-        return (
-            region.closure >= closure
-            and merit(region, scene) >= _LEAST_MERIT
-            and area(region.outline) <= _LARGEST * area(picture_outline(scene))
-        )
 
     def make_room(self) -> None:
         """Raises `NoRoom` if the database is full of objects that must be kept."""
@@ -129,8 +114,6 @@ class Learner:
             young = track.first_visit and 2 * _REVIEW_REST < track.age < novelty.YOUNG
             if young or novelty.is_strained(track.follower):
                 self._reviews[track.faces[0]] = (track.age, 2 * rest)
-                return Request(
-                    "outline", track.follower.held_points().mean(axis=0)[None], track.number
-                )
+                return Request("outline", track.follower.core(), track.number)
             self._reviews[track.faces[0]] = (last, _REVIEW_REST)
         return None
