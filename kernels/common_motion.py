@@ -14,7 +14,7 @@ from foveate.kernels.motion import carry, cell_centres, in_cells
 _CLEAR, _LEAST = 7.0, 3.0  # of travel against the background: plenty, and the least of any use
 _NEAR, _FAR = 40.0, 110.0  # around the point: what is sure to move with it, and what may
 _TOLERANCE = 1.5
-_PROOF = 0.1  # mean evidence around the point
+_PROOF = 0.0  # mean evidence around the point
 _SEARCH = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 _NOISE = 5.0  # grey levels
 

@@ -19,7 +19,7 @@ from foveate.kernels.motion import shrink
 _CELLS = 160 * 120  # contours run on a grid of this many cells, each 2×2 pixels of the sketch
 _TOLL = 0.36  # the edge support at which a step pays for itself; higher finds parts, lower groups
 _PLAIN_COST = 0.1  # for each cell inside, at most half of this
-_MOTION_GAIN = 0.15
+_MOTION_GAIN = 0.2
 _CORE_GAIN = 0.3
 _BORDER = 2  # cells
 _HALF_CONTRAST = 5.0  # the slope, in grey levels a pixel, of an edge that gives half support

@@ -50,6 +50,7 @@ class RecognitionStage:
         self._learner = Learner(self.catalog, self._tracker, settings.video, self._events)
         self._second_looks: list[Request] = []
         self._last = -1
+        self._edition = 0
         self._no_room: str | None = None
         self._retry_in = 0
         self._target: tuple[list[int], Array | None] = ([], None)
@@ -63,8 +64,7 @@ class RecognitionStage:
 
     def step(self, described: Described) -> Recognized:
         frame, scene = described.frame, described.scene
-        for change in self.catalog.refresh():
-            self._tracker.take_up(change)
+        self._take_up_changes()
         learning = self._may_learn and frame.controls.learn and self._has_room()
         cut = scene.previous < 0 or scene.previous != self._last
         self._last = frame.number
@@ -97,6 +97,16 @@ class RecognitionStage:
             inspection(self._tracker.in_view(), described.regions, scene),
             self._no_room,
         )
+
+    def _take_up_changes(self) -> None:
+        """What a user has just taught may be in view already, so everything gets another look."""
+        newest = self.catalog.newest_view
+        for change in self.catalog.refresh():
+            self._tracker.take_up(change)
+        if self.catalog.newest_view != newest:
+            self._edition += 1
+            for track in self._tracker.tracks:
+                track.check_soon()
 
     def _has_room(self) -> bool:
         """After a refusal, wait a while and then see whether a view would fit."""
@@ -203,7 +213,7 @@ class RecognitionStage:
         followed = [track.outline for track in self._tracker.held() if not track.fading]
         followed += self._learner.candidates.outlines()
         return Feedback(
-            frame.number, followed, requests, self._describe_target(frame.controls.find)
+            frame.number, followed, requests, self._edition, self._describe_target(frame.controls.find)
         )
 
     def _describe_target(self, name: str | None) -> Array | None:

@@ -33,6 +33,7 @@ class SaliencyStage:
         self._settings = settings
         self._size = (0, 0)
         self._credit = 0.0
+        self._edition = 0
         self._flows: deque[tuple[int, Array]] = deque(maxlen=FEEDBACK_LAG + 1)  # since the last cut
 
     def warm_up(self) -> None:
@@ -45,6 +46,9 @@ class SaliencyStage:
     def step(self, frame: Frame) -> Attended:
         scene, movement = self._observe(frame)
         feedback = self._bring_forward(frame.feedback, picture_size(scene))
+        if frame.feedback.edition != self._edition:
+            self._edition = frame.feedback.edition
+            self._inhibition.lift()
         allow = self._inhibition.advance(movement, feedback.followed)
 
         @cache

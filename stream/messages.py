@@ -37,6 +37,7 @@ class Feedback(Struct):
     frame: int = -1
     followed: list[Array] = []
     requests: list[Request] = []
+    edition: int = 0  # rises when another process adds to the database
     target: Array | None = None  # what the object to find looks like
 
 

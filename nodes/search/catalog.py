@@ -56,6 +56,11 @@ class Catalog:
     def __contains__(self, object_id: object) -> bool:
         return object_id in self._names
 
+    @property
+    def newest_view(self) -> int:
+        """A number that rises with every view that is added."""
+        return self._used
+
     def name(self, object_id: int) -> str | None:
         return self._names[object_id]
 

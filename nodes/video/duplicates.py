@@ -32,16 +32,17 @@ class Duplicates:
 
     def displaces(self, object_id: int, follower: Follower, rival: Track, picture: Array) -> bool:
         """Whether a match may have a track in spite of a rival, which then may end."""
-        theirs = rival.follower
+        theirs, named = rival.follower, self._catalog.name(object_id) is not None
         if iou(follower.outline, theirs.outline) < 0.5:
             # A named thing is reported even as part of something else.
-            named = self._catalog.name(object_id) is not None
             return named or area(follower.outline) > area(theirs.outline)
         ours, their = (compare(f.view, picture, f.pose).score for f in (follower, theirs))
-        if ours <= their + _CLEARLY_BETTER or self._same_thing(object_id, follower, rival):
-            return False
-        self._tracker.end(rival)
-        return True
+        better = ours > their + _CLEARLY_BETTER
+        if self._same_thing(object_id, follower, rival):
+            better = named
+        if better:
+            self._tracker.end(rival)
+        return better
 
     def merge_if_proved(self, object_id: int, follower: Follower, rival: Track) -> None:
         if self._same_thing(object_id, follower, rival):

@@ -49,6 +49,10 @@ class Inhibition:
         longing = np.minimum(rested / _RESTS[1] + 0.25, 1.25)
         return np.array(np.sqrt(around.clip(0)) * longing * due * (around > _WORTH), np.float32)
 
+    def lift(self) -> None:
+        """Make every place due, without letting it teach anew."""
+        self._state[..., 0] = _RESTS[-1]
+
     def examine(self, x: float, y: float, allow: Array) -> bool:
         """Note a fixation, here and in `allow`. Returns whether the place may still teach."""
         column, row = self._cell(x, y)

@@ -85,10 +85,10 @@ class Track:
         follower = self.follower
         found = follower.held
         if found and (self.missed or self.doubts or (self.age + self.number) % _COMPARE_EVERY == 0):
-            same = compare(follower.view, scene.picture, follower.pose).same
-            self.doubts = 0 if same else self.doubts + 1
+            likeness = compare(follower.view, scene.picture, follower.pose)
+            self.doubts = self.doubts + 1 if likeness.differs else 0
             # What comes out from behind something may be a look-alike.
-            found = same or not (self.missed or self.doubts >= _DOUBTS)
+            found = likeness.same if self.missed else self.doubts < _DOUBTS
         self.missed = 0 if found else self.missed + 1
         self.best_support = max(0.99 * self.best_support, follower.support)
         if (self.fading and not was_fading) or self.missed == 1:
