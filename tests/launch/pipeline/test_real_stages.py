@@ -93,6 +93,13 @@ def test_the_target_can_change_during_a_run_and_must_exist(tmp_path):
         assert (results.find, results.learn) == ("tea", False)
 
 
+def await_moment(run, learned, journal):
+    """Wait for so many objects, and then for a commit, which chance alone would seldom hit."""
+    wait_for(lambda: len(events(run.results, "learned")) >= learned or len(run.lines) > 60)
+    while journal and not journal.exists() and len(run.lines) < 60 and run.process.poll() is None:
+        time.sleep(0.0002)
+
+
 @pytest.mark.timeout(600 + 30 * KILLS)
 def test_every_announced_id_survives_a_kill_at_any_moment(replay, tmp_path):
     db, journal = tmp_path / "objects.db", tmp_path / "objects.db-journal"
@@ -100,16 +107,8 @@ def test_every_announced_id_survives_a_kill_at_any_moment(replay, tmp_path):
     for seed in range(KILLS):
         run = replay("--loop", source=shelf(tmp_path / "shelf.png", seed), program=REAL).more(1)
         doomed = [run.node("recognition"), *run.family(), run.process.pid]
-        if not announced:
-            wait_for(lambda run=run: events(run.results, "learned"))
-        elif seed % 2:  # within a commit, which chance alone would seldom hit
-            deadline, commits = time.monotonic() + 3, rng.randint(1, 3)
-            for wanted in [True, False] * (commits - 1) + [True]:
-                while journal.exists() != wanted and time.monotonic() < deadline:
-                    time.sleep(0.0001)
-            time.sleep(rng.uniform(0, 0.001))
-        else:
-            time.sleep(rng.uniform(0, 1))
+        await_moment(run, rng.randint(0 if announced else 1, 2), journal if seed % 2 else None)
+        time.sleep(rng.uniform(0, 0.002 if seed % 2 else 0.1))
         for pid in doomed:
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
@@ -121,6 +120,7 @@ def test_every_announced_id_survives_a_kill_at_any_moment(replay, tmp_path):
                 assert all(store.packed(view) for view in store.views_of(store.resolve(id)))
         with closing(sqlite3.connect(db)) as connection:
             assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    assert announced
     print(f"{KILLS} kills, {torn} within a commit; {len(announced)} ids announced")
 
 
