@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
+from itertools import chain
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TypeAlias
@@ -54,27 +55,42 @@ def search_photos(
     find: str | int | None,
 ) -> Generator[Result | InputError, None, None]:
     """For each photo its result, or why it cannot be read."""
+    numbered: Iterator[tuple[int, Photo]] = enumerate(photos)
+    if learn:  # which would make a database, even if no photo could be read
+        for first in numbered:
+            try:
+                _read(first[1])
+                break
+            except InputError as error:
+                yield error
+        else:
+            return
+        numbered = chain([first], numbered)
     with Store(db, settings.database, mode="create" if learn else "read") as store:
         if learn:
             store.claim_learning()
         target = None if find is None else store.resolve(find)
         searcher = PhotoSearch(Catalog(store, settings.search), settings, target)
 
-        def work(photo: Photo) -> tuple[str | None, Survey | Result]:
-            source = fspath(photo) if isinstance(photo, str | PathLike) else None
-            survey = searcher.survey(as_bgr(photo) if source is None else read_image(source))
+        def work(entry: tuple[int, Photo]) -> tuple[int, Photo, Survey | Result]:
+            survey = searcher.survey(_read(entry[1]))
             # What is learned from one photo must be known for the next, so that cannot run ahead.
-            return source, survey if learn else searcher.search(survey)
+            return *entry, survey if learn else searcher.search(survey)
 
-        with closing(in_order(work, photos)) as outcomes:
-            for number, outcome in enumerate(outcomes):
+        with closing(in_order(work, numbered)) as outcomes:
+            for outcome in outcomes:
                 if isinstance(outcome, InputError):
                     yield outcome
                     continue
-                source, done = outcome
+                number, photo, done = outcome
                 result = searcher.search(done, learn=True) if isinstance(done, Survey) else done
                 store.mark_seen(_met_again(result), again=True)
+                source = fspath(photo) if isinstance(photo, str | PathLike) else None
                 yield replace(result, frame=number, source=source)
+
+
+def _read(photo: Photo) -> Array:
+    return read_image(fspath(photo)) if isinstance(photo, str | PathLike) else as_bgr(photo)
 
 
 def _met_again(result: Result) -> set[int]:

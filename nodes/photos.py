@@ -29,8 +29,10 @@ MAX_FIXATIONS = 30
 COVERED = 0.9  # share of a photo's keypoints that fixations and objects must account for
 LEARNING_FIXATIONS = 5  # the most salient may be learned, as in the paper
 PLAIN = 8  # a region with fewer keypoints is not worth a verdict
+DOUBT = 0.22  # the confidence from which a hint leaves a fixation undecided
 LEARNABLE = 20  # keypoints
-LEAST_RADIUS = 0.12  # of a region, as a share of the photo's shorter side
+# Radii, as shares of the photo's shorter side: what a fixation takes in, and its region's bound.
+FOVEA, MAX_RADIUS = 0.14, 0.4
 CLOSER_LOOKS = 3  # at hints, and as many at fixations
 CLOSER_PIXELS = 200_000  # the most that a closer look takes
 CLOSER = 1.4  # times the first look's detail that makes another worthwhile
@@ -74,7 +76,7 @@ class PhotoSearch:
         matches = list(findings.matches)
         places = [_around(hint.outline) for hint in findings.hints[:CLOSER_LOOKS]]
         if whole.zoom < 1:  # small things may have been lost in shrinking
-            places += [whole.to_photo(region_of(fixation)) for fixation in first[:CLOSER_LOOKS]]
+            places += [whole.to_photo(_disc(fixation, FOVEA)) for fixation in first[:CLOSER_LOOKS]]
         for outline in places:
             matches += self._look_closer(survey, outline, features, matches)
         findings = replace(findings, matches=matches)
@@ -133,7 +135,7 @@ class PhotoSearch:
         covered = known.copy()
         for number, fixation in enumerate(islice(fixations, MAX_FIXATIONS)):
             centre = whole.to_photo(np.array([fixation.x, fixation.y]))
-            region = inside(whole.to_photo(_disc(fixation)), points)
+            region = inside(whole.to_photo(_disc(fixation, FOVEA)), points)
             outcome = _outcome(centre, int(region.sum()), findings)
             eligible = learn and outcome == "unknown" and number < LEARNING_FIXATIONS
             if eligible and (new := self._learn(whole, fixation, known, events)):
@@ -164,8 +166,11 @@ class PhotoSearch:
 
 
 def region_of(fixation: Fixation) -> Array:
-    """The shape around a fixation, made convex and large enough to hold a part worth matching."""
-    points = as_points(np.vstack([fixation.outline, _disc(fixation, 0)]))
+    """The shape around a fixation, made convex, and neither too small to match nor half a scene."""
+    centre, bound = np.array([fixation.x, fixation.y]), MAX_RADIUS * min(fixation.size)
+    spokes = fixation.outline - centre
+    spokes /= np.maximum(np.linalg.norm(spokes, axis=1, keepdims=True) / bound, 1)
+    points = as_points(np.vstack([centre + spokes, _disc(fixation, FOVEA)]))
     return as_points(cv2.convexHull(points).clip(0, np.array(fixation.size) - 1))
 
 
@@ -177,9 +182,8 @@ def describe_fixation(image: Array, fixation: Fixation) -> tuple[Array, Keypoint
     return outline, keypoints[inside(outline, keypoints.xy)]
 
 
-def _disc(fixation: Fixation, factor: float = 1.0) -> Array:
-    radius = max(factor * fixation.radius, LEAST_RADIUS * min(fixation.size))
-    return np.asarray(_ROUND * radius + (fixation.x, fixation.y))
+def _disc(fixation: Fixation, radius: float) -> Array:
+    return np.asarray(_ROUND * radius * min(fixation.size) + (fixation.x, fixation.y))
 
 
 def _around(outline: Array) -> Array:
@@ -196,5 +200,7 @@ def _outcome(centre: Array, keypoints: int, findings: Findings) -> Outcome:
         return "recognized"
     if keypoints < PLAIN:
         return "plain"
-    hinted = any(inside(hint.outline, centre)[0] for hint in findings.hints)
+    hinted = any(
+        inside(hint.outline, centre)[0] for hint in findings.hints if hint.confidence > DOUBT
+    )
     return "unknown" if findings.finished and not hinted else "undecided"

@@ -19,7 +19,9 @@ PIXELS_A_KEYPOINT = 100
 KEYPOINT_BOUNDS = (300, 2000)
 BACKDROP_SIDE = 320  # pixels at which the background is examined
 PLAIN = 14  # grey levels within which a pixel has the background's colour
-PLAIN_BORDER = 0.45  # share of the border that must have it; an object may touch the rest
+FLAT_BORDER = 0.45  # share of the border that must have one colour; an object may touch the rest
+SHADED_BORDER = 0.95  # the same, for a colour that changes smoothly
+SHADING_CELLS = 32
 SMALLEST_OBJECT = 0.01  # share of the picture
 OUTLINE_ERROR = 0.002  # share of its length by which an outline is simplified
 
@@ -69,19 +71,40 @@ def _checked(box: Sequence[float], width: int, height: int) -> tuple[int, int, i
 def _against_background(image: Array) -> Array | None:
     """The outline of what stands on a plain background, or None if there is no such thing."""
     small, zoom = shrink(image, BACKDROP_SIDE / max(image.shape[:2]))
-    border = np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]])
-    corners = small[[0, 0, -1, -1], [0, -1, 0, -1]].astype(int)
-    alike = np.abs(border - corners[:, None]).max(axis=2) <= PLAIN
-    best = int(alike.sum(axis=1).argmax())
-    colour = corners[best]
-    plain_corners = np.count_nonzero(np.abs(corners - colour).max(axis=1) <= PLAIN)
-    if alike[best].mean() < (PLAIN_BORDER / 2 if plain_corners >= 3 else PLAIN_BORDER):
+    background = _shaded_background(small)
+    if background is None and (background := _flat_background(small)) is None:
         return None
-    other = cv2.bitwise_not(cv2.inRange(small, colour - PLAIN, colour + PLAIN))
-    other = cv2.morphologyEx(other, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
+    plain = cv2.inRange(cv2.absdiff(small, background), np.zeros(3), np.full(3, float(PLAIN)))
+    other = cv2.medianBlur(cv2.bitwise_not(plain), 3)
     if other.mean() < 255 * SMALLEST_OBJECT:
         return None
     return as_points((_hull(other) + 0.5) / zoom - 0.5)
+
+
+def _border(image: Array) -> Array:
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+
+
+def _shaded_background(image: Array) -> Array | None:
+    """A smooth surface that fits nearly all the border, as a sheet of paper under a lamp does."""
+    y, x = np.meshgrid(*(np.linspace(-1, 1, SHADING_CELLS),) * 2, indexing="ij")
+    terms = np.dstack([np.ones_like(x), x, y, x * y, x * x, y * y])
+    size = SHADING_CELLS, SHADING_CELLS
+    border = _border(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST_EXACT)).astype(float)
+    surface = terms @ np.linalg.lstsq(_border(terms), border)[0]
+    if (np.abs(_border(surface) - border).max(axis=1) <= PLAIN).mean() < SHADED_BORDER:
+        return None
+    return cv2.resize(np.rint(surface.clip(0, 255)).astype(np.uint8), image.shape[1::-1])
+
+
+def _flat_background(image: Array) -> Array | None:
+    """A corner's colour that much of the border has, as in a tightly cropped catalogue picture."""
+    corners = image[[0, 0, -1, -1], [0, -1, 0, -1]].astype(int)
+    shares = (np.abs(_border(image) - corners[:, None]).max(axis=2) <= PLAIN).mean(axis=1)
+    colour = corners[shares.argmax()]
+    plain_corners = np.count_nonzero(np.abs(corners - colour).max(axis=1) <= PLAIN)
+    needed = FLAT_BORDER / 2 if plain_corners >= 3 else FLAT_BORDER
+    return np.full_like(image, colour) if shares.max() >= needed else None
 
 
 def _hull(mask: Array) -> Array:

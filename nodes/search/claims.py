@@ -60,7 +60,17 @@ def settle(claims: list[Claim]) -> tuple[list[Match], list[Match], list[Match]]:
         elif likeness.resembles or len(claim.match.live) >= HINT_PAIRS:
             hints.append(claim)
     clear = [claim for claim in winners if claim not in tied]
-    return _ranked(clear), _ranked(hints), _ranked(rejected)
+    return _ranked(clear), _ranked(_distinct(hints, [])), _ranked(_distinct(rejected, clear))
+
+
+def _distinct(claims: list[Claim], known: list[Claim]) -> list[Claim]:
+    """The first claim of each object to each place, unless it is known to be there."""
+    kept = list(known)
+    for claim in claims:
+        own = (other for other in kept if other.match.object_id == claim.match.object_id)
+        if not any(other.meets(claim) for other in own):
+            kept.append(claim)
+    return kept[len(known) :]
 
 
 def _is_tie(winner: Claim, other: Claim) -> bool:

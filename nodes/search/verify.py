@@ -26,6 +26,7 @@ DIFFERS = 0.62  # correlation
 OTHER_COLOUR = (0.9, 1.6)  # the errors from which a colour may be, and surely is, another
 BEYOND_EDGE = 0.35  # how much a window outside the picture counts against the share that agrees
 MIN_WINDOWS = 12  # that agree; chance gives fewer
+VOUCHED = 0.075  # the share that is enough if keypoints are the proof
 RESEMBLES = 0.4  # of the share that is needed
 FAITHFUL = 0.8  # the median correlation from which a flaw is not put down to depth or blur
 CLOSE = 0.87  # the same, of the windows around that flaw
@@ -41,7 +42,7 @@ class Standard(NamedTuple):
 
 OUTLINED = Standard(share=0.3, recoloured=0.16, flat=0.5)
 # A whole photo is partly background, and may be of something deep and unevenly lit, like a house.
-UNBOUNDED = Standard(share=0.18, recoloured=0.22, flat=0.8)
+UNBOUNDED = Standard(share=0.23, recoloured=0.22, flat=0.8)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -66,7 +67,7 @@ class Likeness:
     @property
     def evidence(self) -> float:
         """Like `score`, but a view of a whole object outranks a view of its part."""
-        return self.area * self._hue**2
+        return self.area * self._hue**3
 
     @property
     def _hue(self) -> float:
@@ -92,8 +93,7 @@ class Likeness:
 
     def vouched(self) -> Likeness:
         """The likeness if keypoints are proof enough, as on a thing too deep for one pose."""
-        share = self.standard.share * RESEMBLES
-        return replace(self, standard=self.standard._replace(share=share))
+        return replace(self, standard=self.standard._replace(share=VOUCHED))
 
     def behind(self, others: list[Likeness]) -> Likeness:
         """The likeness if what the others explain is known to hide this object."""
