@@ -23,7 +23,7 @@ from foveate.nodes.settings.search import SearchSettings
 from foveate.nodes.views import View
 
 EXACT_VIEWS = 16  # a search limited to so few views matches them exactly
-LEAST_VOTERS, PIXELS_A_VOTER = 600, 400  # the strongest keypoints suffice to find leads
+LEAST_VOTERS, PIXELS_A_VOTER = 800, 400  # the strongest keypoints suffice to find leads
 
 
 class Finder:
@@ -79,6 +79,9 @@ class Finder:
             return Findings(first, comparisons=scan.comparisons)
         trial = Trial(catalog, settings, picture, keypoints, signatures)
         finished = trial.follow_scan(leads) if exact else trial.follow_shortlist(leads)
+        if not exact and (view_id := trial.near_miss()) is not None:
+            # The index finds too little of a pattern that repeats, and may have misplaced it.
+            trial.retry(scan.leads_to(view_id, keypoints))
         return Findings(*settle(trial.claims), finished, scan.comparisons)
 
     def _unverified(self, lead: Lead, live: Array) -> Match:

@@ -74,14 +74,15 @@ class Scan:
         if features is not None:
             slots = slots[np.argsort(self._catalog.unlikeness(slots, features), kind="stable")]
         for view_id in self._catalog.view_ids(slots):
-            try:
-                stored = self._catalog.view(view_id).keypoints
-            except Missing:
-                continue
-            if self._settings.verify:
-                yield from self._consistent_pairs(view_id, stored, live)
-            else:
-                yield from self._first_pairs(view_id, stored, live)
+            yield from self.leads_to(view_id, live)
+
+    def leads_to(self, view_id: int, live: Keypoints) -> Iterator[Lead]:
+        try:
+            stored = self._catalog.view(view_id).keypoints
+        except Missing:  # another process has just removed it
+            return
+        pairs = self._consistent_pairs if self._settings.verify else self._first_pairs
+        yield from pairs(view_id, stored, live)
 
     def _consistent_pairs(self, view_id: int, stored: Keypoints, live: Keypoints) -> Iterator[Lead]:
         self.comparisons += len(live) * len(stored)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -28,8 +29,9 @@ FINAL = 0.6  # share of the live keypoints that a match must explain for a scan 
 RIVAL_WEIGHT, OWN_VIEW_WEIGHT, RIVAL_PAIRS = 0.3, 0.6, 0.5
 # Pairs that vouch for a whole photo: how many, the share of it that they span, and how central
 # they are beside all its keypoints.
-VOUCHING_PAIRS, VOUCHING_SPAN, VOUCHING_CENTRALITY = 25, 0.08, 0.7
+VOUCHING_PAIRS, VOUCHING_SPAN, VOUCHING_CENTRALITY = 20, 0.08, 0.55
 UNBOUNDED_CORE = 0.5  # share of its width and height that the object of a whole photo surely fills
+NEAR_MISS_PAIRS, RETRIES = 15, 3
 EVEN_ODDS_PAIRS = 6  # that halve the confidence
 
 
@@ -66,6 +68,17 @@ class Trial:
                 if claim and _is_decisive(claim) and claim.explained.mean() > FINAL:
                     break
         return True
+
+    def near_miss(self) -> int | None:
+        """The view with most pairs, if those are many and yet nothing was verified."""
+        best = max(self.claims, key=lambda claim: len(claim.paired), default=None)
+        if best is None or len(best.paired) < NEAR_MISS_PAIRS or best.likeness.differs:
+            return None
+        return None if any(claim.likeness.same for claim in self.claims) else best.match.view_id
+
+    def retry(self, leads: Iterable[Lead]) -> None:
+        for lead in islice(leads, RETRIES):
+            self._follow(lead)
 
     def _follow(self, lead: Lead) -> Claim | None:
         claim = self._claim(lead)

@@ -12,7 +12,7 @@ class SearchSettings(Section, frozen=True):
     shortlist: bool = True
     # Leaves of the index, of up to 64 keypoints, read for each live keypoint. More find fainter
     # matches in a large database, and take longer.
-    leaves: Annotated[int, Meta(ge=1, le=256)] = 8
+    leaves: Annotated[int, Meta(ge=1, le=256)] = 10
     # Poses that may come to nothing, for each 300 live keypoints. More find fainter objects, and
     # take longer over unknown ones.
     attempts: Annotated[int, Meta(ge=1)] = 4
