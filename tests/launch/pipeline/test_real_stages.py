@@ -19,12 +19,18 @@ from foveate.nodes.database.store import Store
 from foveate.nodes.settings.database import DatabaseSettings
 from foveate.nodes.sources.images import list_images, read_image
 from foveate.nodes.sources.scene import draw_package, draw_room, paste
+from foveate.stream.parcels import STAGES
 
 KILLS = int(os.environ.get("FOVEATE_TEST_KILLS", "3"))
 
 
 def events(results, kind):
     return [event for result in results for event in result["events"] if event["type"] == kind]
+
+
+def needs_mounts():
+    if sys.platform != "linux" or subprocess.call(["unshare", "--mount", "true"]):
+        pytest.skip("a mount of its own needs Linux and root")
 
 
 def shelf(path, seed):
@@ -68,6 +74,43 @@ def test_replays_give_the_same_bytes_under_disturbance_and_as_recognizer(start, 
         for path, line in zip(list_images(scene), calm.lines, strict=True):
             result = recognizer.process(read_image(path), msgspec.json.decode(line)["time"])
             assert msgspec.json.encode(result).decode() + "\n" == line
+
+
+def test_a_live_run_sees_its_objects_again_after_each_node_is_killed(live, start, tmp_path):
+    options = "--field-of-view", "60", "--ignore", "420,0,640,480"
+    run = live(*options, source=shelf(tmp_path / "shelf.png", 0), program=REAL)
+    [learned, *_] = wait_for(lambda: events(run.results, "learned"))
+    rename = start("objects", "rename", learned["id"], "tea", "--db", "objects.db", program=REAL)
+    assert rename.finish() == 0
+    for name in STAGES:
+        os.kill(run.node(name), signal.SIGKILL)
+        run.says(f"The {name} node failed")
+        run.more(15)
+        wait_for(lambda: "tea" in [thing["name"] for thing in run.results[-1]["objects"]])
+    assert run.stop() == 0
+    seen = [thing for result in run.results for thing in result["objects"]]
+    assert all(thing["box"][0] < 420 and -30 < thing["bearing"][0] < 10 for thing in seen)
+
+
+def test_on_a_full_disk_it_goes_on_recognizing_and_says_that_it_cannot_learn(live, tmp_path):
+    needs_mounts()
+    with foveate.Database(tmp_path / "whole.db") as db:
+        db.teach("tea", draw_package(100))
+    (tmp_path / "disk").mkdir()
+    fill = (
+        "mount -t tmpfs -o size=2m full disk && cp whole.db disk/objects.db"
+        ' && ! cat /dev/zero > disk/ballast && exec "$@"'
+    )
+    run = live(
+        *("--db", "disk/objects.db"),
+        source=shelf(tmp_path / "shelf.png", 0),
+        program=["unshare", "--mount", "sh", "-c", fill, "sh", *REAL],
+    )
+    run.says("Learning has stopped")
+    run.more()
+    wait_for(lambda: "tea" in [thing["name"] for thing in run.results[-1]["objects"]])
+    assert run.stop() == 0
+    assert not events(run.results, "learned")
 
 
 def test_a_second_learner_is_refused_and_the_first_goes_on(live, tmp_path):
@@ -127,8 +170,7 @@ def test_every_announced_id_survives_a_kill_at_any_moment(replay, tmp_path):
 def test_it_starts_from_a_read_only_install_without_a_home_and_with_a_damaged_cache(
     replay, temporary, monkeypatch
 ):
-    if sys.platform != "linux" or subprocess.call(["unshare", "--mount", "true"]):
-        pytest.skip("a read-only mount needs Linux and root")
+    needs_mounts()
     install = Path(kernels.__file__).parents[1]
     remount = ["unshare", "--mount", "sh", "-c", 'mount -o bind,ro "$0" "$0" && exec "$@"', install]
     for variable in "NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "XDG_DATA_HOME":
