@@ -12,6 +12,13 @@ MAX_WARMTH = 0.45  # the log gain of red, and loss of blue, from daylight to a t
 MAX_TINT = 0.12  # the same of green; lamps differ far less in it than packages do
 # How far apart two chromaticities may be: always, for their saturation, and for the light's cast.
 TOLERANCE, SATURATION_TOLERANCE, CAST_TOLERANCE = 0.14, 0.3, 0.6
+GREY = 1  # level by which compression may part the channels of a grey picture
+
+
+def is_grey(image: Array) -> bool:
+    """Whether a BGR image comes from a camera or a file without colour."""
+    sample = image[:: len(image) // 16 + 1, :: image.shape[1] // 16 + 1].astype(np.int16)
+    return bool(np.abs(sample[..., 1:] - sample[..., :1]).max() <= GREY)
 
 
 @kernel

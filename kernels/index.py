@@ -107,7 +107,7 @@ def _add(
             if child < 0:
                 prefetch(signatures, ~child * LEAF + sizes[~child])
     for i in range(len(parents)):
-        parent, side, node = 0, _LOW, np.int32(parents[i])
+        parent, side, node = 0, _LOW, int(parents[i])
         while node >= 0:
             parent = node
             side = _LOW + (new_signatures[i, branches[node, _AXIS]] >= branches[node, _THRESHOLD])

@@ -10,6 +10,7 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry import project, similarity
 from foveate.kernels.keypoints import Keypoints
+from foveate.kernels.motion import shrink
 from foveate.kernels.sift.detect import sift
 
 DOUBLED_BELOW = 250_000  # pixels; a smaller picture is doubled to find its finest keypoints
@@ -26,7 +27,7 @@ class Detail:
     def of(cls, photo: Array, outline: Array, pixels: float, limit: int) -> Detail:
         """The box around an outline, in at most so many pixels and keypoints."""
         x0, y0, x1, y1 = _box(photo, outline)
-        picture, zoom = shrink(photo[y0:y1, x0:x1], (pixels / ((x1 - x0) * (y1 - y0))) ** 0.5)
+        picture, zoom = reduce(photo[y0:y1, x0:x1], (pixels / ((x1 - x0) * (y1 - y0))) ** 0.5)
         pose = similarity(1 / zoom, x0 + 0.5 / zoom - 0.5, y0 + 0.5 / zoom - 0.5)
         return cls(picture, pose, describe(picture, limit))
 
@@ -56,13 +57,11 @@ def describe(picture: Array, limit: int | None = None) -> Keypoints:
     return sift(grey, upsample=_doubling(grey.size) > 1, contrast=CONTRAST, limit=limit)
 
 
-def shrink(image: Array, zoom: float) -> tuple[Array, float]:
+def reduce(image: Array, zoom: float) -> tuple[Array, float]:
     """The image at `zoom` times its size, if that is smaller, and the zoom that was applied."""
-    zoom, applied = max(zoom, 1 / min(image.shape[:2])), 1.0
-    while zoom / applied < 0.97:  # halving is several times quicker than averaging by any ratio
-        step = max(zoom / applied, 0.5)
-        image, applied = cv2.resize(image, None, fx=step, fy=step), applied * step
-    return np.ascontiguousarray(image), applied
+    height, width = image.shape[:2]
+    zoom = min(max(zoom, 1 / min(width, height)), 1.0)
+    return np.ascontiguousarray(shrink(image, (round(width * zoom), round(height * zoom)))), zoom
 
 
 def _doubling(pixels: float) -> int:

@@ -70,13 +70,14 @@ class PhotoSearch:
     def search(self, survey: Survey, *, learn: bool = False) -> Result:
         """The result for one photo, as frame 0."""
         whole, size = survey.whole, (survey.image.shape[1], survey.image.shape[0])
-        first = list(islice(survey.fixations, LEARNING_FIXATIONS))
+        shrunk = whole.zoom < 1  # so small things may have been lost
+        first = list(islice(survey.fixations, CLOSER_LOOKS if shrunk else 1))
         features = first[0].features if first else np.zeros(FEATURES, np.float32)
         findings = self._find(whole, features)
         matches = list(findings.matches)
         places = [_around(hint.outline) for hint in findings.hints[:CLOSER_LOOKS]]
-        if whole.zoom < 1:  # small things may have been lost in shrinking
-            places += [whole.to_photo(_disc(fixation, FOVEA)) for fixation in first[:CLOSER_LOOKS]]
+        if shrunk:
+            places += [whole.to_photo(_disc(fixation, FOVEA)) for fixation in first]
         for outline in places:
             matches += self._look_closer(survey, outline, features, matches)
         findings = replace(findings, matches=matches)
@@ -145,7 +146,8 @@ class PhotoSearch:
             (x, y), radius = centre[0].tolist(), fixation.radius / whole.zoom
             yield Glance(round(x, 1), round(y, 1), round(radius, 1), outcome)
             covered |= region | known
-            if number + 1 >= LEARNING_FIXATIONS and covered.sum() >= COVERED * len(points):
+            learning = learn and number + 1 < LEARNING_FIXATIONS
+            if not learning and covered.sum() >= COVERED * len(points):
                 return
 
     def _learn(

@@ -9,7 +9,7 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.attention.models import look
 from foveate.kernels.geometry import as_points, inside, rectangle
 from foveate.kernels.keypoints import Keypoints
-from foveate.nodes.detail import describe, shrink
+from foveate.nodes.detail import describe, reduce
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.sources.images import as_bgr
 from foveate.nodes.views import MARGIN, View, cut_view
@@ -70,7 +70,7 @@ def _checked(box: Sequence[float], width: int, height: int) -> tuple[int, int, i
 
 def _against_background(image: Array) -> Array | None:
     """The outline of what stands on a plain background, or None if there is no such thing."""
-    small, zoom = shrink(image, BACKDROP_SIDE / max(image.shape[:2]))
+    small, zoom = reduce(image, BACKDROP_SIDE / max(image.shape[:2]))
     background = _shaded_background(small)
     if background is None and (background := _flat_background(small)) is None:
         return None
@@ -94,7 +94,8 @@ def _shaded_background(image: Array) -> Array | None:
     surface = terms @ np.linalg.lstsq(_border(terms), border)[0]
     if (np.abs(_border(surface) - border).max(axis=1) <= PLAIN).mean() < SHADED_BORDER:
         return None
-    return cv2.resize(np.rint(surface.clip(0, 255)).astype(np.uint8), image.shape[1::-1])
+    cells: Array = np.rint(surface.clip(0, 255)).astype(np.uint8)
+    return cv2.resize(cells, image.shape[1::-1])
 
 
 def _flat_background(image: Array) -> Array | None:
@@ -104,7 +105,7 @@ def _flat_background(image: Array) -> Array | None:
     colour = corners[shares.argmax()]
     plain_corners = np.count_nonzero(np.abs(corners - colour).max(axis=1) <= PLAIN)
     needed = FLAT_BORDER / 2 if plain_corners >= 3 else FLAT_BORDER
-    return np.full_like(image, colour) if shares.max() >= needed else None
+    return np.full(image.shape, colour, np.uint8) if shares.max() >= needed else None
 
 
 def _hull(mask: Array) -> Array:
@@ -122,7 +123,7 @@ def _reduced(image: Array, outline: Array, side: int) -> tuple[Array, Array]:
     zoom = min(1.0, side / max(float((high - low).max()), 1.0))
     x0, y0 = np.maximum(low - MARGIN / zoom, 0).astype(int).tolist()
     x1, y1 = (high + MARGIN / zoom + 1).astype(int).tolist()
-    picture, zoom = shrink(_opaque(image[y0:y1, x0:x1]), zoom)
+    picture, zoom = reduce(_opaque(image[y0:y1, x0:x1]), zoom)
     return picture, as_points((outline - (x0, y0) + 0.5) * zoom - 0.5)
 
 

@@ -1,5 +1,6 @@
 """`foveate recognize`: search photos for the database's objects."""
 
+import gc
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
@@ -58,6 +59,7 @@ def recognize(
                 sink.write_result(outcome)
             else:
                 rows += _rows(outcome)
+    gc.freeze()  # collecting Numba's objects on the way out would take as long as many photos
     if rows:
         _print_table(rows)
     if failed:

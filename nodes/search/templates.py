@@ -9,6 +9,7 @@ import numpy as np
 
 from foveate.kernels.appearance import CELL, SLACK, Patch, rectify
 from foveate.kernels.arrays import Array
+from foveate.kernels.colour import is_grey
 from foveate.kernels.geometry import inside, project, similarity, zoom_at
 from foveate.nodes.views import View, centrality, focus
 
@@ -24,6 +25,7 @@ class Template(NamedTuple):
     cells: Array  # the middles of the cells, in the view
     own: Array  # by window: whether it lies in the outline
     weights: Array  # by window: how surely it is on the object
+    grey: bool
 
 
 _kept: WeakKeyDictionary[View, dict[int, Template | None]] = WeakKeyDictionary()
@@ -63,4 +65,4 @@ def _make(view: View, box: tuple[int, int, int, int], step: float) -> Template |
     middles = project(grid, np.indices((columns - 1, rows - 1)).T).reshape(*patch.windows, 2)
     own = whole_windows(inside(view.outline, cells), patch.windows)
     weights = centrality(focus(view.outline, view.taught), middles)
-    return Template(patch, patch.tones(), to_view, grid, cells, own, weights)
+    return Template(patch, patch.tones(), to_view, grid, cells, own, weights, is_grey(view.image))

@@ -17,7 +17,7 @@ from foveate.nodes.search.claims import Claim
 from foveate.nodes.search.findings import Match
 from foveate.nodes.search.leads import Lead
 from foveate.nodes.search.placing import Placement, place
-from foveate.nodes.search.verify import compare
+from foveate.nodes.search.verify import VOUCHED, compare
 from foveate.nodes.settings.search import SearchSettings
 from foveate.nodes.views import View, centrality, focus
 
@@ -112,7 +112,7 @@ class Trial:
             return None
         view, pose, owner = loaded.view, placed.pose, self._catalog.owner(lead.view_id)
         likeness = compare(view, self._picture, pose)
-        if _is_widespread(placed, view):
+        if VOUCHED <= likeness.share < likeness.standard.share and _is_widespread(placed, view):
             likeness = likeness.vouched()
         confidence = likeness.score**0.5 * placed.places / (placed.places + EVEN_ODDS_PAIRS)
         outline = project(pose, view.outline)
@@ -146,7 +146,7 @@ def _outweighs(claim: Claim, weight: float) -> bool:
 def _core(view: View) -> Array:
     if not focus(view.outline, view.taught).any():
         return view.outline
-    middle = view.outline.mean(axis=0)
+    middle = (view.outline[0] + view.outline[2]) / 2
     return np.asarray(middle + UNBOUNDED_CORE * (view.outline - middle))
 
 

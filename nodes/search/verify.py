@@ -14,7 +14,7 @@ import numpy as np
 
 from foveate.kernels.appearance import Patch, Windows, correlate, rectify
 from foveate.kernels.arrays import Array
-from foveate.kernels.colour import colour_errors
+from foveate.kernels.colour import colour_errors, is_grey
 from foveate.kernels.geometry import inside, marked, project, rectangle, zoom_at
 from foveate.nodes.search.templates import template, whole_windows
 from foveate.nodes.views import View, focus
@@ -122,7 +122,10 @@ def compare(view: View, picture: Array, pose: Array) -> Likeness:
     filled = min(1.0, np.count_nonzero(seen) * window_area / picture[..., 0].size)
     counted = stored.weights * textured * np.where(shown, 1.0, BEYOND_EDGE * (1 - filled))
     counted /= counted.sum()
-    errors = colour_errors(stored.tones, live.tones(windows.shifts), agreeing)
+    if stored.grey or is_grey(picture):
+        errors = np.zeros(agreeing.shape, np.float32)
+    else:
+        errors = colour_errors(stored.tones, live.tones(windows.shifts), agreeing)
     worse, votes = errors[agreeing], counted[agreeing]
     share = float(votes.sum())
     standard = UNBOUNDED if focus(view.outline, view.taught).any() else OUTLINED

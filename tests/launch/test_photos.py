@@ -88,6 +88,21 @@ def test_fixations_tell_known_from_unknown(db):
         assert {fixation.outcome for fixation in on_it} == {outcome}
 
 
+def test_colour_is_not_compared_where_one_side_has_none(db, tmp_path):
+    [result] = foveate.recognize(cv2.cvtColor(scene(0), cv2.COLOR_BGR2GRAY), db)
+    assert names(result) == ["tea"]
+    with foveate.Database(tmp_path / "grey.db") as database:
+        database.teach("tea", cv2.cvtColor(package(0), cv2.COLOR_BGRA2GRAY))
+    [result] = foveate.recognize(scene(0), tmp_path / "grey.db")
+    assert names(result) == ["tea"]
+
+
+def test_find_draws_the_first_fixation_to_its_object(db):
+    for name, x in ("tea", 213), ("rice", 427):
+        [result] = foveate.recognize(scene(0, 1), db, find=name)
+        assert abs(result.fixations[0].x - x) < 95
+
+
 def test_blank_tiny_grey_and_odd_photos_are_normal(db):
     shapes = [(480, 640, 3), (1, 1), (3, 5000, 3), (33, 17, 4)]
     results = list(foveate.recognize([np.zeros(shape, np.uint8) for shape in shapes], db))
