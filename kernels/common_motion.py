@@ -50,7 +50,9 @@ def common_motion(past: Sequence[Moment], size: tuple[int, int], point: Array) -
     if own is None:
         return None
     resting = np.linalg.norm(project(camera, before) - after, axis=1) < _LEAST * unit
-    if (refined := fit_pose(before[resting], after[resting], unit, perspective=False)[0]) is not None:
+    if (
+        refined := fit_pose(before[resting], after[resting], unit, perspective=False)[0]
+    ) is not None:
         camera = refined
     as_room, as_object = (_mismatch(then, now, in_cells(p, now.shape, size)) for p in (camera, own))
     evidence = (as_room - 2 * as_object + _NOISE / 2) / (as_room + as_object + 2 * _NOISE)
@@ -62,7 +64,9 @@ def common_motion(past: Sequence[Moment], size: tuple[int, int], point: Array) -
     return np.array(evidence.clip(-1, 1), np.float32)
 
 
-def _correspondences(past: Sequence[Moment], size: tuple[int, int], point: Array) -> tuple[Array, Array]:
+def _correspondences(
+    past: Sequence[Moment], size: tuple[int, int], point: Array
+) -> tuple[Array, Array]:
     """Points in the first and last moment: many around `point`, and a few from everywhere."""
     before = after = cell_centres(past[0].flow.shape, size)
     for moment in past[1:]:
@@ -74,7 +78,15 @@ def _correspondences(past: Sequence[Moment], size: tuple[int, int], point: Array
     first, last = (cv2.cvtColor(moment.image, cv2.COLOR_BGR2GRAY) for moment in (past[0], past[-1]))
     start, guess = ((points[chosen] + 0.5) * zoom - 0.5 for points in (before, after))
     end, found, _ = cv2.calcOpticalFlowPyrLK(
-        first, last, start, guess, winSize=(11, 11), maxLevel=1, criteria=_SEARCH, flags=cv2.OPTFLOW_USE_INITIAL_FLOW, minEigThreshold=1e-3
+        first,
+        last,
+        start,
+        guess,
+        winSize=(11, 11),
+        maxLevel=1,
+        criteria=_SEARCH,
+        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+        minEigThreshold=1e-3,
     )
     good = found.ravel() > 0
     return before[chosen][good], (end[good] + 0.5) / zoom - 0.5

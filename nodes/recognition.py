@@ -213,7 +213,11 @@ class RecognitionStage:
         followed = [track.outline for track in self._tracker.held() if not track.fading]
         followed += self._learner.candidates.outlines()
         return Feedback(
-            frame.number, followed, requests, self._edition, self._describe_target(frame.controls.find)
+            frame.number,
+            followed,
+            requests,
+            self._edition,
+            self._describe_target(frame.controls.find),
         )
 
     def _describe_target(self, name: str | None) -> Array | None:

@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from foveate.kernels.alignment import Pyramid
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry import inside
 from foveate.kernels.keypoints import Keypoints
+from foveate.kernels.motion import carry
 from foveate.kernels.polygons import iou, shared_share
 from foveate.nodes.settings.video import FEEDBACK_LAG
 from foveate.nodes.video.follower import Follower
+from foveate.nodes.video.scenes import picture_side, picture_size
 from foveate.nodes.video.seeds import Seeds
 from foveate.nodes.video.tracks import Track
 from foveate.nodes.views import cut_view
@@ -20,6 +24,7 @@ _AGREE = 0.75  # intersection over union of two outlines of one thing
 _MOST_MISSES = 4  # outlines asked for a candidate that did not agree with it
 _MOST_CANDIDATES = 6
 _DISSENT = 0.93  # what an outline that disagrees leaves of a candidate's merit
+_SMEAR = 0.012  # of the picture's side, each frame
 _SEED_WORTH = 25  # keypoints under a seed that promise as much as one point of merit
 
 
@@ -27,7 +32,7 @@ _SEED_WORTH = 25  # keypoints under a seed that promise as much as one point of 
 class Candidate:
     follower: Follower
     merit: float
-    clipped: bool
+    flawed: bool  # its view is cut by the picture's border, or smeared
     moving: bool
     parent: Track | None  # it would be a new view of this track's object
     votes: int = 1
@@ -40,6 +45,13 @@ class Candidate:
         rigid = self.follower.support >= (_RIGID_VIEW if self.parent else _RIGID)
         hopeful = self.tries - self.votes < _MOST_MISSES or self.wait > 0
         return self.follower.held and rigid and hopeful
+
+
+def is_smeared(region: Region, scene: Scene) -> bool:
+    """Whether it crosses the picture fast enough for an ordinary shutter to blur it."""
+    centre = region.outline.mean(axis=0)
+    speed = np.hypot(*(carry(scene.flow, picture_size(scene), centre)[0] - centre))
+    return bool(speed > _SMEAR * picture_side(scene))
 
 
 class Candidates:
@@ -95,13 +107,18 @@ class Candidates:
                 *cut_view(scene.picture, region.outline, keypoints, region.look.features), pyramid
             )
 
+        flawed = region.clipped or is_smeared(region, scene)
         if (candidate := self.agreeing(region)) and candidate.parent is parent:
             candidate.votes += 1
             sharpness = len(region.table) / max(len(candidate.follower.view.keypoints), 1)
             # A new follower would start the watch on its hinge afresh.
-            if region.merit * sharpness**0.5 > candidate.merit and not candidate.attached:
+            better = (not flawed, region.merit * sharpness**0.5) > (
+                not candidate.flawed,
+                candidate.merit,
+            )
+            if better and not candidate.attached:
                 candidate.follower = follower()
-                candidate.merit, candidate.clipped = region.merit, region.clipped
+                candidate.merit, candidate.flawed = region.merit, flawed
             return candidate
         rivals = [
             c for c in self._candidates if shared_share(c.follower.outline, region.outline) > 0.5
@@ -110,7 +127,7 @@ class Candidates:
             rival.merit *= _DISSENT
         if any(rival.merit >= region.merit for rival in rivals):
             return None
-        candidate = Candidate(follower(), region.merit, region.clipped, region.moving, parent)
+        candidate = Candidate(follower(), region.merit, flawed, region.moving, parent)
         kept = [c for c in self._candidates if c not in rivals] + [candidate]
         self._candidates = sorted(kept, key=lambda c: -c.merit)[:_MOST_CANDIDATES]
         return candidate

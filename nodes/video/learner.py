@@ -4,13 +4,14 @@ from foveate.kernels.alignment import Pyramid
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.settings.video import VideoSettings
 from foveate.nodes.video import novelty
-from foveate.nodes.video.candidates import Candidate, Candidates
+from foveate.nodes.video.candidates import Candidate, Candidates, is_smeared
 from foveate.nodes.video.hinges import Hinges
 from foveate.nodes.video.tracker import Tracker
 from foveate.nodes.video.tracks import Face
 from foveate.stream.messages import Region, Request, Scene
 from foveate.stream.results import Event, Outcome
 
+_CLEAR_MERIT = 8.0
 _REVIEW_REST = 6  # frames between outlines of a track that fits poorly, at first
 _EVIDENCE = 40  # keypoints shown for a view just learned
 _SURENESS = 0.9
@@ -47,9 +48,11 @@ class Learner:
         """Weigh an outlined region. `stranger` says that a full search found nothing like it."""
         owners = novelty.owners(region, self._tracker.tracks)
         fallback: Outcome = "recognized" if owners else "unknown" if stranger else "undecided"
-        if len(region.table) < self._settings.least_keypoints:
+        # Nothing but its contour sets a thing at rest apart, so a faint one needs more texture.
+        doubt = 1 if region.moving or owners else max(_CLEAR_MERIT / region.merit, 1)
+        if len(region.table) < self._settings.least_keypoints * doubt:
             return fallback if owners else "plain"
-        parent = novelty.shown_anew(region, owners)
+        parent = None if is_smeared(region, scene) else novelty.shown_anew(region, owners)
         candidate = self.candidates.agreeing(region)
         if candidate and candidate.parent and (not owners or candidate.parent in owners):
             parent = candidate.parent
@@ -60,8 +63,8 @@ class Learner:
         candidate = self.candidates.vote(region, scene, pyramid, parent)
         if not candidate or not candidate.follower.held:
             return fallback
-        # What the border cuts may yet come in whole. A view has its track's word besides.
-        needed = (self._settings.confirmations - bool(parent)) * (2 if candidate.clipped else 1)
+        # A flawed view may yet be bettered. A further view has its track's word besides.
+        needed = (self._settings.confirmations - bool(parent)) * (2 if candidate.flawed else 1)
         if candidate.votes < needed or (candidate.attached and not parent):
             return "candidate"
         self.candidates.drop(candidate.follower.outline)
@@ -86,7 +89,7 @@ class Learner:
         object_id, view_id = self._catalog.add_object(view)
         self._events.append(Event("learned", object_id))
         track = self._tracker.start(object_id, Face(view_id, follower, evidence), _SURENESS)
-        track.first_visit = True
+        track.learned_merit = candidate.merit
 
     def requests(self) -> list[Request]:
         """At most one outline every other frame: each costs as much as several fixations."""

@@ -9,7 +9,7 @@ from foveate.nodes.video.tracks import Track
 from foveate.stream.messages import Region
 
 YOUNG = 75  # frames after it was learned in which a thing at rest may outgrow its outline
-_CLEAR_CLOSURE = 0.62  # that it then needs
+_AS_CLEAR = 0.8  # share of the first outline's merit that the larger then needs
 _GROWTH = (1.3, 3.5)  # times the area, for an outline to be the whole of a stored part
 _SHARPER = 1.5  # times the keypoints, for a view to follow one that motion had blurred
 _POOR_FIT = 0.65  # support below which a view no longer shows the object as it is
@@ -65,7 +65,7 @@ def _grows_at_rest(track: Track, region: Region) -> bool:
     return bool(
         track.first_visit
         and track.age < YOUNG
-        and region.closure >= _CLEAR_CLOSURE
+        and region.merit >= _AS_CLEAR * track.learned_merit
         and added > 0.75 * (1 - area(track.outline) / area(region.outline))
     )
 

@@ -98,7 +98,7 @@ class Tracker:
             if change.into is None:
                 self.end(track)
             else:
-                track.object_id, track.first_visit = change.into, False
+                track.object_id, track.learned_merit = change.into, 0.0
         self._events.append(change)
 
     def requests(self) -> list[Request]:

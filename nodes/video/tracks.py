@@ -45,7 +45,7 @@ class Track:
     object_id: int
     faces: list[Face]  # the best first; a box seen across a corner has two
     sureness: float  # of the match that began it
-    first_visit: bool = False  # it is the track that the object was learned from
+    learned_merit: float = 0.0  # of the outline, if the object was learned from this track
     age: int = 0
     missed: int = 0  # frames since it was last found
     doubts: int = 0
@@ -56,6 +56,10 @@ class Track:
     @property
     def follower(self) -> Follower:
         return self.faces[0].follower
+
+    @property
+    def first_visit(self) -> bool:
+        return self.learned_merit > 0
 
     @property
     def outline(self) -> Array:
