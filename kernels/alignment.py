@@ -118,7 +118,7 @@ def align(template: Template, pyramid: Pyramid, pose: Array) -> tuple[Array, Arr
 def _find_patches(
     grey: Array, pose: Array, anchors: Array, filters: Array, shifts: Array, states: Array
 ) -> None:
-    """Lucas-Kanade for each patch: its shift from where `pose` puts it, in the template's pixels."""
+    """Lucas-Kanade for each patch: its shift from where `pose` puts it, in template pixels."""
     height, width = grey.shape
     seen = np.empty(_PATCH * _PATCH, np.float32)
     for n in range(len(anchors)):
@@ -143,10 +143,10 @@ def _find_patches(
                 gain += filters[n, 0, i] * seen[i]
                 along_x += filters[n, 1, i] * seen[i]
                 along_y += filters[n, 2, i] * seen[i]
-            contrast = np.sqrt(max(squares - total * total / _PATCH**2, 0) + _PATCH**2)
+            contrast = np.sqrt(abs(squares - total * total / _PATCH**2) + _PATCH**2)
             states[n] = HOLDS if gain > _CORRELATION * contrast else FAILED
             gain = max(gain, _f(0.5 * contrast))
-            move_x, move_y = along_x / gain, along_y / gain
+            move_x, move_y = float(along_x / gain), float(along_y / gain)
             dx, dy = dx - min(max(move_x, -2), 2), dy - min(max(move_y, -2), 2)
             if abs(move_x) + abs(move_y) < 0.25:
                 break

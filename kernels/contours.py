@@ -48,7 +48,7 @@ def step_gains(fields: Array, turned: Array, toll: float, gains: Array) -> None:
     evidence summed along x and along y, and a step's weight. `turned` is the same, transposed.
     """
     for number in range(HEADINGS):
-        flat, sign, slope, dx, dy = _heading(number)
+        flat, _, slope, dx, dy = _heading(number)
         maps = turned if flat else fields
         rows, columns = maps.shape[1:]
         out = gains[number].reshape(rows, columns)

@@ -92,7 +92,10 @@ class MotionDetector:
             still = np.zeros((*self.shape, 2), np.float32)
             return Movement(still, np.eye(3), True, texture, 0 * texture, 0 * texture)
         camera = self._camera(flow, last[2]) if flow.any() else np.eye(3)
-        change = self._change(last[1], detail, camera) / (0.7 * _NOISE + 0.22 * energy)
+        change = self._change(last[1], detail, camera)
+        change /= (
+            max(0.7 * _NOISE, 1.7 * np.median(change[::2, ::2])) + 0.22 * energy
+        )  # noisy cameras
         # Flow is too rough to be believed where the pixels show no change.
         motion = self._own(flow, camera) * np.clip(2 * change - 1, 0, 1)
         return Movement(flow, camera, False, texture, np.clip(change - 1, 0, 1), motion)
@@ -119,7 +122,7 @@ class MotionDetector:
         return cv2.resize(image, self.shape[::-1], interpolation=cv2.INTER_AREA)
 
     def _is_cut(self, before: Array, detail: Array, flow: Array) -> bool:
-        after = cv2.remap(detail, self._pixels + flow, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+        after = cv2.remap(detail, self._pixels + flow, None, cv2.INTER_LINEAR)
         floor = _NOISE**2 / 4 * detail.size
         a, b = (np.clip(image, -4 * _NOISE, 4 * _NOISE).ravel() for image in (before, after))
         return bool(a @ b + floor < _CUT * ((a @ a + floor) * (b @ b + floor)) ** 0.5)

@@ -71,7 +71,7 @@ class Recognizer:
         self._find = name
 
     def process(self, frame: Array, time: float | None = None) -> Result:
-        """The result for the next frame. Without `time`, frames are a thirtieth of a second apart."""
+        """The result for the next frame. Without `time`, there are 30 frames to a second."""
         if self._closed:
             raise InputError("This Recognizer is closed.")
         controls = Controls(self._learn, None if self._find is None else str(self._find))

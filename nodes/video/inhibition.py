@@ -20,7 +20,7 @@ class Inhibition:
         self._size = size
         self._zoom = np.array(shape[::-1]) / size
         self._reach = max(round(REACH * (shape[0] * shape[1]) ** 0.5), 1)
-        self._state = np.zeros((*shape, 2), np.float32)
+        self._state: Array = np.zeros((*shape, 2), np.float32)
         self._watched = 1 - self._mask(ignored)
 
     def advance(self, movement: Movement, followed: list[Array]) -> Array:
@@ -37,7 +37,7 @@ class Inhibition:
         self._moving = cv2.blur(np.maximum(movement.flicker, movement.motion), (3, 3)) > _CHANGE
         looks[self._moving] = 0
         square = np.ones((3, 3), np.uint8)
-        self._state[cv2.dilate(self._mask(followed), square) > 0] = 0
+        rested[cv2.dilate(self._mask(followed), square) > 0] = 0
         due = (rested >= np.interp(looks, range(len(_RESTS)), _RESTS)) * self._watched
         # Weighing by the neighbourhood puts a fixation amid what is due, not at its rim.
         around = cv2.blur(

@@ -1,0 +1,1 @@
+"""Times foveate beside its peers. Run `python -m benchmarks --help` from the checkout."""
