@@ -74,6 +74,9 @@ class Follower:
     def held_points(self) -> Array:
         return project(self.pose, self._template.anchors[self._states == HOLDS])
 
+    def lost_points(self) -> Array:
+        return project(self.pose, self._template.anchors[self._states != HOLDS])
+
     def core(self) -> Array:
         """The polygon around the part that was found."""
         return hull([self.held_points()])

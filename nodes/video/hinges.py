@@ -19,18 +19,18 @@ from foveate.stream.messages import Scene
 Verdict: TypeAlias = Literal["joined", "apart", "open"]
 
 # Lengths are shares of the picture's side.
-_TRAVEL = 0.02
-_PLAY = 0.007  # how far the faces may part at the seam, and so much more for each unit of travel:
-_PLAY_GROWTH = 0.3
-_FOLD = 1.2  # times that one face must have grown against the other
+_TRAVEL = 0.018
+_PLAY = 0.005  # how far the faces may slide along the seam, or part at it
+_SLIDE, _PARTING = 0.1, 0.3  # and so much more for each unit of travel
+_MISPLACED = 0.035  # an outline is never just on the fold, so folding seems to part the faces too
+_FOLD = 0.2  # the log of how much one face must have widened against the other
 _RESTING = 0.0004  # each frame
 _PATIENCE = 45  # frames
 
 
 @dataclass(slots=True)
 class _Hinge:
-    on_first: Array  # the seam's ends, in each view's pixels
-    on_second: Array
+    on_faces: list[Array]  # the seam's ends, in each view's pixels
     on_scene: Array  # where they would be, had they rested
     proportion: float
     age: int = 0
@@ -49,24 +49,39 @@ class Hinges:
             hinge.age, hinge.seen = hinge.age + 1, False
 
     def judge(self, first: Follower, second: Follower, scene: Scene) -> Verdict:
-        side = picture_side(scene)
-        hinge = self._hinges.get((first, second))
-        if hinge is None and min(first.speed, second.speed) < _RESTING * side:
-            return "apart"
-        proportion = area(first.outline) / max(area(second.outline), 1)
+        pair, side = (first, second), picture_side(scene)
+        hinge = self._hinges.get(pair)
         if hinge is None:
-            ends = seam(first.outline, second.outline)
-            if ends is None:
+            moving = max(first.speed, second.speed) > _RESTING * side
+            if not moving or (ends := seam(first.outline, second.outline)) is None:
                 return "apart"
-            on_first, on_second = (project(np.linalg.inv(f.pose), ends) for f in (first, second))
-            hinge = self._hinges[first, second] = _Hinge(on_first, on_second, ends, proportion)
-        ends = project(first.pose, hinge.on_first)
-        gap = np.linalg.norm(ends - project(second.pose, hinge.on_second), axis=1).mean() / side
-        travel = np.linalg.norm(ends - hinge.on_scene, axis=1).mean() / side
-        hinge.seen = bool(gap < _PLAY + _PLAY_GROWTH * travel)
+            on_faces = [project(np.linalg.inv(face.pose), ends) for face in pair]
+            hinge = self._hinges[pair] = _Hinge(on_faces, ends, _proportion(pair, [ends, ends]))
+        ours, theirs = (project(f.pose, ends) for f, ends in zip(pair, hinge.on_faces, strict=True))
+        along = (ours[1] - ours[0]) / np.linalg.norm(ours[1] - ours[0])
+        slide, parting = (
+            abs((ours - theirs) @ v).mean() / side for v in (along, along[::-1] * (1, -1))
+        )
+        travel = (
+            min(np.linalg.norm(ends - hinge.on_scene, axis=1).mean() for ends in (ours, theirs))
+            / side
+        )
+        fold = abs(np.log(_proportion(pair, [ours, theirs]) / hinge.proportion))
+        hinge.seen = bool(
+            slide < _PLAY + _SLIDE * travel
+            and parting < _PLAY + _PARTING * travel + _MISPLACED * fold
+        )
         if not hinge.seen:
             return "apart"
-        fold = max(proportion / hinge.proportion, hinge.proportion / proportion)
-        if travel > _TRAVEL and fold > _FOLD and gap < _PLAY_GROWTH * travel:
+        if fold > _FOLD and travel * fold > _TRAVEL * _FOLD:
             return "joined"
         return "open" if hinge.age < _PATIENCE else "apart"
+
+
+def _proportion(pair: tuple[Follower, Follower], seams: list[Array]) -> float:
+    """One face's width over the other's, each in lengths of its seam, so nearing is no fold."""
+    a, b = (
+        max(area(face.outline), 1) / ((ends[1] - ends[0]) ** 2).sum()
+        for face, ends in zip(pair, seams, strict=True)
+    )
+    return float(a / b)

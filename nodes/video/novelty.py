@@ -11,9 +11,11 @@ from foveate.stream.messages import Region
 YOUNG = 75  # frames after it was learned in which a thing at rest may outgrow its outline
 _AS_CLEAR = 0.8  # share of the first outline's merit that the larger then needs
 _GROWTH = (1.3, 3.5)  # times the area, for an outline to be the whole of a stored part
+_CORNER_ON = 1.6  # times the area that a turning thing may come to cover
 _SHARPER = 1.5  # times the keypoints, for a view to follow one that motion had blurred
 _POOR_FIT = 0.65  # support below which a view no longer shows the object as it is
 _TURNED, _FAR_TURNED = 1.12, 1.5  # stretch of one axis against the other
+_STIRRING = 0.25  # pixels a frame
 _ZOOMS = (0.6, 1.6)  # within which one view serves
 
 
@@ -39,6 +41,8 @@ def shown_anew(region: Region, tracks: list[Track]) -> Track | None:
     if not tracks or any(track.missed for track in tracks):
         return None
     track = max(tracks, key=lambda track: area(track.outline))
+    if len(tracks) == 1 and _has_turned(track, region):
+        return track
     if all(_is_part(owner, region) for owner in tracks):
         return (
             track if region.moving or (len(tracks) == 1 and _grows_at_rest(track, region)) else None
@@ -49,6 +53,20 @@ def shown_anew(region: Region, tracks: list[Track]) -> Track | None:
 def is_strained(follower: Follower) -> bool:
     """Whether the object has come so far from a view that another would help."""
     return follower.support < _POOR_FIT or _out_of_range(follower)
+
+
+def _has_turned(track: Track, region: Region) -> bool:
+    """Whether the known side is rolling out of sight, within an outline of the old size."""
+    follower = track.follower
+    lost = follower.lost_points()
+    # What is lost inside the outline is covered by something, and that must not be stored.
+    rolled = follower.support < _POOR_FIT and inside(region.outline, lost).mean() < 0.5
+    return bool(
+        follower.speed > _STIRRING
+        and (rolled or _stretch(follower) > _FAR_TURNED)
+        and _held_share(track, region) > 0.8
+        and 1.2 * area(follower.core()) < area(region.outline) < _CORNER_ON * track.bulk
+    )
 
 
 def _is_part(track: Track, region: Region) -> bool:

@@ -13,7 +13,18 @@ from foveate.stream.results import Event
 _COAST = 3  # frames for which a track that is not found is still reported, where it should be
 _GONE = 0.25  # a track that is not found has left once less than this of it is in the picture
 _ADJOIN_EVERY = 5  # frames
+_BOTH_SEEN = 0.25  # share of each one's anchors
 _DOUBLE = 0.85  # share of the smaller outline
+
+
+def _same_pixels(first: Track, second: Track) -> bool:
+    """Unlike one copy in front of another, where each pixel shows only one of them."""
+    shared = shared_share(first.outline, second.outline)
+    return shared > _DOUBLE or (
+        shared > _BOTH_SEEN
+        and first.explains(second.follower.held_points()).mean() > _BOTH_SEEN
+        and second.explains(first.follower.held_points()).mean() > _BOTH_SEEN
+    )
 
 
 class Tracker:
@@ -42,7 +53,7 @@ class Tracker:
         for index, younger in reversed(list(enumerate(held))):
             for older in held[:index]:
                 if older.object_id == younger.object_id and (
-                    shared_share(older.outline, younger.outline) > _DOUBLE
+                    _same_pixels(older, younger)
                     or (younger.age % _ADJOIN_EVERY == 0 and older.adjoins(younger.faces[0]))
                 ):
                     self.join(older, younger)

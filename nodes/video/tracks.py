@@ -50,6 +50,7 @@ class Track:
     missed: int = 0  # frames since it was last found
     doubts: int = 0
     best_support: float = 0.0
+    bulk: float = 0.0  # the largest area that it has had lately
     checked_at: int = 0
     check_rest: int = 15
 
@@ -95,6 +96,7 @@ class Track:
             found = likeness.same if self.missed else self.doubts < _DOUBTS
         self.missed = 0 if found else self.missed + 1
         self.best_support = max(0.99 * self.best_support, follower.support)
+        self.bulk = max(0.997 * self.bulk, area(self.outline))
         if (self.fading and not was_fading) or self.missed == 1:
             self.check_soon()
 
