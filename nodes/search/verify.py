@@ -1,7 +1,7 @@
 """Whether a picture shows a view's colours and details where a pose says that it should.
 
 A part that bears no resemblance may be hidden, so it proves nothing. What gives a look-alike away
-is the same pattern in another colour, or another pattern in the same colours amid what agrees.
+is the same pattern in another colour, or another pattern where nothing can be in front.
 """
 
 from __future__ import annotations
@@ -12,26 +12,19 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from foveate.kernels.appearance import Patch, Windows, correlate, rectify
+from foveate.kernels.appearance import Patch, correlate, rectify
 from foveate.kernels.arrays import Array
 from foveate.kernels.colour import colour_errors, is_grey
 from foveate.kernels.geometry import inside, marked, project, rectangle, zoom_at
+from foveate.nodes.search.flaws import AGREES, TEXTURED, other_panel, other_word, uncovered
 from foveate.nodes.search.templates import template, whole_windows
 from foveate.nodes.views import View, focus
 
-TEXTURED = 2.5  # grey levels of detail in a window
-PRINTED = 8.0  # the same, of legible print
-AGREES = 0.7  # correlation
-DIFFERS = 0.62  # correlation
 OTHER_COLOUR = (0.9, 1.6)  # the errors from which a colour may be, and surely is, another
 BEYOND_EDGE = 0.35  # how much a window outside the picture counts against the share that agrees
 MIN_WINDOWS = 12  # that agree; chance gives fewer
 VOUCHED = 0.075  # the share that is enough if keypoints are the proof
 RESEMBLES = 0.4  # of the share that is needed
-FAITHFUL = 0.8  # the median correlation from which a flaw is not put down to depth or blur
-CLOSE = 0.87  # the same, of the windows around that flaw
-WORD_WINDOWS = 3  # altered side by side
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class Standard(NamedTuple):
@@ -52,7 +45,7 @@ class Likeness:
     share: float = 0.0  # that agrees in pattern
     recoloured: float = 0.0  # the share of those in another colour
     colour_error: float = 0.0  # their mean, where 1 is just another colour
-    altered: bool = False  # a word or an emblem differs
+    altered: bool = False  # a word, an emblem or a panel differs
     standard: Standard = OUTLINED
     area: float = 0.0  # square pixels of the picture that agree
     agreeing: Array = field(default_factory=lambda: np.zeros((1, 1), np.bool_))  # by window
@@ -129,42 +122,17 @@ def compare(view: View, picture: Array, pose: Array) -> Likeness:
     worse, votes = errors[agreeing], counted[agreeing]
     share = float(votes.sum())
     standard = UNBOUNDED if focus(view.outline, view.taught).any() else OUTLINED
+    altered = share >= standard.flat and other_word(windows, seen, agreeing, errors)
+    if standard is OUTLINED and not altered and other_panel(windows, agreeing, counted * shown):
+        altered = uncovered(view.outline, stored, agreeing, picture, pose)
     return Likeness(
         share=share,
         recoloured=float(votes @ np.interp(worse, OTHER_COLOUR, (0, 1))) / share,
         colour_error=float(votes @ np.minimum(worse, 2)) / share,
-        altered=share >= standard.flat and _altered(windows, seen, agreeing, errors),
+        altered=altered,
         standard=standard,
         area=float((stored.weights * windows.correlation)[agreeing].sum()) * window_area,
         agreeing=agreeing,
         weights=counted,
         pose=grid,
     )
-
-
-def _altered(windows: Windows, seen: Array, agreeing: Array, errors: Array) -> bool:
-    """Whether other print, in the same colours, lies amid parts that agree closely.
-
-    A finger reaches in from the edge, and glare or blur takes contrast away, so neither counts.
-    """
-    correlation, stored, live = windows[:3]
-    textured = seen & (stored > TEXTURED)
-    if 2 * np.count_nonzero(correlation[textured] > FAITHFUL) < np.count_nonzero(textured):
-        return False
-    live = live * (stored[agreeing].sum() / live[agreeing].sum())
-    low, high = np.minimum(stored, live), np.maximum(stored, live)
-    flawed = seen & (correlation < AGREES) & (high > 1.5 * TEXTURED)
-    printed = flawed & (low > PRINTED) & (low > 0.55 * high) & (errors < 1)
-    other = printed & (correlation < DIFFERS)
-    if np.count_nonzero(other) < WORD_WINDOWS:
-        return False
-    labels = cv2.connectedComponents(flawed.view(np.uint8))[1]
-    inner = cv2.erode(seen.view(np.uint8), _NEIGHBOURS, borderValue=(0,)).view(np.bool_)
-    for label in np.flatnonzero(np.bincount(labels[other]) >= WORD_WINDOWS):
-        flaw = labels == label
-        if inner[flaw].all() and printed[flaw].mean() >= 0.4:
-            near = cv2.dilate(flaw.view(np.uint8), _NEIGHBOURS, iterations=2).view(np.bool_)
-            ring = correlation[near & textured & ~flaw]
-            if 2 * np.count_nonzero(ring > CLOSE) > len(ring):
-                return True
-    return False

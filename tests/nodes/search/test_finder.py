@@ -64,12 +64,13 @@ def test_other_light_does_not_refute(bench, light):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("change", ["colour", "band", "word"])
+@pytest.mark.parametrize("change", ["colour", "band", "word", "panel"])
 def test_a_look_alike_is_rejected_until_it_is_taught(bench, change, seed):
     original = worded(bench.package(seed), "VANILLA")
     sibling = {
         "colour": recoloured(original),
         "band": recoloured(original, slice(130)),
+        "panel": np.vstack([original[:190], bench.package(seed + 7)[190:]]),
         "word": worded(original, "Lemons"),
     }[change]
     bench.teach("original", original)
@@ -81,12 +82,20 @@ def test_a_look_alike_is_rejected_until_it_is_taught(bench, change, seed):
     assert bench.names(bench.find(bench.shoot(original)).matches) == ["original"]
 
 
-def test_a_shared_logo_is_only_a_hint(bench):
+def test_a_shared_logo_is_no_match(bench):
     bench.teach("tea", bench.package(0))
     other = bench.package(5)
     other[:75] = bench.package(0)[:75]
     findings = bench.find(bench.shoot(other, zoom=1))
-    assert (findings.matches, bench.names(findings.hints[:1])) == ([], ["tea"])
+    assert not findings.matches
+    assert "tea" in bench.names(findings.hints + findings.rejected)
+
+
+def test_another_package_in_front_is_not_taken_for_other_print(bench):
+    bench.teach("tea", bench.package(0))
+    frame = bench.shoot(bench.package(0))
+    paste(frame, bench.package(7), 335, 360, angle=12, zoom=0.8)
+    assert bench.names(bench.find(frame).matches) == ["tea"]
 
 
 def test_a_hand_or_the_pictures_edge_does_not_refute(bench):
