@@ -14,6 +14,7 @@ from foveate.kernels.motion import shrink
 from foveate.kernels.sift.detect import sift
 
 DOUBLED_BELOW = 250_000  # pixels; a smaller picture is doubled to find its finest keypoints
+LEAST_KEYPOINTS, PIXELS_A_KEYPOINT = 750, 550  # weaker ones would add little but time
 CONTRAST = 0.025  # below SIFT's usual 0.04, for dark and faded print
 
 
@@ -24,11 +25,12 @@ class Detail:
     keypoints: Keypoints  # pixels of the picture
 
     @classmethod
-    def of(cls, photo: Array, outline: Array, pixels: float, limit: int) -> Detail:
-        """The box around an outline, in at most so many pixels and keypoints."""
+    def of(cls, photo: Array, outline: Array, pixels: float) -> Detail:
+        """The box around an outline, in at most so many pixels."""
         x0, y0, x1, y1 = _box(photo, outline)
         picture, zoom = reduce(photo[y0:y1, x0:x1], (pixels / ((x1 - x0) * (y1 - y0))) ** 0.5)
         pose = similarity(1 / zoom, x0 + 0.5 / zoom - 0.5, y0 + 0.5 / zoom - 0.5)
+        limit = LEAST_KEYPOINTS + picture[..., 0].size // PIXELS_A_KEYPOINT
         return cls(picture, pose, describe(picture, limit))
 
     @staticmethod

@@ -24,7 +24,6 @@ from foveate.nodes.sightings import sighting
 from foveate.nodes.views import cut_view
 from foveate.stream.results import Event, Glance, Outcome, Result
 
-MAX_KEYPOINTS = 4000  # of a whole photo
 MAX_FIXATIONS = 30
 COVERED = 0.9  # share of a photo's keypoints that fixations and objects must account for
 LEARNING_FIXATIONS = 5  # the most salient may be learned, as in the paper
@@ -60,7 +59,7 @@ class PhotoSearch:
 
     def survey(self, image: Array) -> Survey:
         frame = rectangle(0, 0, *image.shape[1::-1])
-        whole = Detail.of(image, frame, self._settings.search.photo_megapixels * 1e6, MAX_KEYPOINTS)
+        whole = Detail.of(image, frame, self._settings.search.photo_megapixels * 1e6)
         attention = self._settings.attention
         salience = look(
             whole.picture, attention.model, mask_scale=attention.mask_scale, target=self._target
@@ -112,7 +111,7 @@ class PhotoSearch:
         gain = Detail.fineness(survey.image, outline, CLOSER_PIXELS) / survey.whole.finest
         if gain < CLOSER or _is_within(outline, known, 0.8):
             return []
-        detail = self._unmasked(Detail.of(survey.image, outline, CLOSER_PIXELS, MAX_KEYPOINTS // 4))
+        detail = self._unmasked(Detail.of(survey.image, outline, CLOSER_PIXELS))
         return [
             match
             for match in self._find(detail, features).matches
@@ -179,7 +178,7 @@ def region_of(fixation: Fixation) -> Array:
 def describe_fixation(image: Array, fixation: Fixation) -> tuple[Array, Keypoints]:
     """A fixation's region and its keypoints, in the pixels of the image that was attended to."""
     outline = region_of(fixation)
-    detail = Detail.of(image, outline, CLOSER_PIXELS, MAX_KEYPOINTS // 4)
+    detail = Detail.of(image, outline, CLOSER_PIXELS)
     keypoints = detail.keypoints.moved(detail.pose[0, 0], *detail.pose[:2, 2])
     return outline, keypoints[inside(outline, keypoints.xy)]
 
