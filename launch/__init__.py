@@ -4,8 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from foveate.attention import attend as attend
+    from foveate.attention import saliency_map as saliency_map
     from foveate.database import Database as Database
+    from foveate.keypoints import sift as sift
     from foveate.photos import recognize as recognize
+    from foveate.recognizer import Recognizer as Recognizer
     from foveate.settings import Settings as Settings
     from foveate.stream.errors import FoveateError as FoveateError
     from foveate.stream.errors import InputError as InputError
