@@ -9,6 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 32
@@ -76,6 +77,15 @@ def _greater_bits(builder: Any, a: Any, b: Any) -> Any:
     return builder.zext(bits, ir.IntType(64))
 
 
+def _squared_distance(builder: Any, a: Any, b: Any) -> Any:
+    gaps = builder.sext(builder.sub(a, b), _WIDE)
+    kind = ir.FunctionType(ir.IntType(32), [_WIDE])
+    total = cgutils.get_or_insert_function(
+        builder.module, kind, f"llvm.vector.reduce.add.v{LANES}i32"
+    )
+    return builder.call(total, [builder.mul(gaps, gaps)])
+
+
 load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
 repeat: Any = intrinsic(_repeat)
@@ -84,4 +94,5 @@ subtract = _pairwise(lambda builder, a, b: builder.sub(a, b))
 weigh = _pairwise(_high_product)  # unsigned a · b / 65536, rounded down
 larger = _pairwise(lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
 smaller = _pairwise(lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))
+squared_distance = _pairwise(_squared_distance, types.int32)  # summed over the lanes
 greater = _pairwise(_greater_bits, types.int64)  # bit i is set where a[i] > b[i], signed

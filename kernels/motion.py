@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
+from foveate.kernels.flow import CELL, estimate_flow, prepare
 from foveate.kernels.geometry import as_points, fit_pose, project, similarity
 from foveate.kernels.jit import kernel
 
-CELL = 4  # thumbnail pixels to a cell of the flow, motion and flicker maps
 _THUMBNAIL_PIXELS = 160 * 120
 _NOISE = 1.5  # grey levels of detail that count as none
 _RICH = 10.0  # the corner strength of print
@@ -25,6 +25,13 @@ class Movement:
     texture: Array  # the rest are maps from 0 to 1
     flicker: Array  # change that neither the camera nor the light explains
     motion: Array  # flow against the camera's
+
+
+@dataclass(frozen=True, slots=True)
+class _Thumbnail:
+    pyramid: list[Array]
+    detail: Array
+    texture: Array
 
 
 def cell_centres(shape: tuple[int, ...], size: tuple[int, int]) -> Array:
@@ -72,65 +79,55 @@ class MotionDetector:
             1, 2, 0
         )
         self._pixels = self._pixels.copy()
-        self._last: tuple[Array, Array, Array] | None = None
-        self._search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        self._search.setFinestScale(0)
-        self._search.setPatchStride(5)
-        self._search.setGradientDescentIterations(6)
+        self._last: _Thumbnail | None = None
 
     def step(self, picture: Array) -> Movement:
-        grey = self._thumbnail(picture)
+        last, now = self._last, self._thumbnail(picture)
+        self._last = now
+        flow = None if last is None else self._flow(last, now)
+        if last is None or flow is None:
+            still = np.zeros((*self.shape, 2), np.float32)
+            return Movement(still, np.eye(3), True, now.texture, 0 * now.texture, 0 * now.texture)
+        camera = self._camera(flow, last.texture) if flow.any() else np.eye(3)
+        change = self._change(last.detail, now.detail, camera)
+        noise = max(0.7 * _NOISE, 1.7 * np.median(change[::2, ::2]))
+        change /= noise + 0.22 * self._pool(np.abs(now.detail))
+        # Flow is too rough to be believed where the pixels show no change.
+        motion = self._own(flow, camera) * np.clip(2 * change - 1, 0, 1)
+        return Movement(flow, camera, False, now.texture, np.clip(change - 1, 0, 1), motion)
+
+    def _thumbnail(self, picture: Array) -> _Thumbnail:
+        rows, columns = self._pixels.shape[:2]
+        grey = shrink(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), (columns, rows))
         smooth = cv2.GaussianBlur(grey.astype(np.float32), (3, 3), 0)
-        detail = smooth - cv2.blur(smooth, (5, 5))
-        energy = self._pool(np.abs(detail))
-        last, self._last = self._last, (grey, detail, energy)
         # Corners rather than edges, as only they make keypoints.
         corners = self._pool(np.sqrt(cv2.cornerMinEigenVal(smooth, 3).clip(0)))
         texture = np.clip((corners - 0.7 * _NOISE) / _RICH, 0, 1)
-        flow = None if last is None else self._flow(last[0], last[1], grey, detail)
-        if last is None or flow is None:
-            still = np.zeros((*self.shape, 2), np.float32)
-            return Movement(still, np.eye(3), True, texture, 0 * texture, 0 * texture)
-        camera = self._camera(flow, last[2]) if flow.any() else np.eye(3)
-        change = self._change(last[1], detail, camera)
-        change /= (
-            max(0.7 * _NOISE, 1.7 * np.median(change[::2, ::2])) + 0.22 * energy
-        )  # noisy cameras
-        # Flow is too rough to be believed where the pixels show no change.
-        motion = self._own(flow, camera) * np.clip(2 * change - 1, 0, 1)
-        return Movement(flow, camera, False, texture, np.clip(change - 1, 0, 1), motion)
-
-    def _flow(
-        self, before: Array, detail_before: Array, grey: Array, detail: Array
-    ) -> Array | None:
-        """In the picture's pixels, or None at a cut."""
-        if cv2.norm(detail, detail_before, cv2.NORM_INF) < 2 * _NOISE:
-            return np.zeros((*self.shape, 2), np.float32)
-        dense = self._search.calc(before, grey, None)  # type: ignore[call-overload]
-        if self._is_cut(detail_before, detail, dense):
-            return None
-        return np.multiply(
-            self._pool(dense), np.divide(self.size, grey.shape[::-1]), dtype=np.float32
-        )
-
-    def _thumbnail(self, picture: Array) -> Array:
-        rows, columns = self._pixels.shape[:2]
-        grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
-        return shrink(grey, (columns, rows))
+        return _Thumbnail(prepare(smooth), smooth - cv2.blur(smooth, (5, 5)), texture)
 
     def _pool(self, image: Array) -> Array:
-        return cv2.resize(image, self.shape[::-1], interpolation=cv2.INTER_AREA)
+        return shrink(image, self.shape[::-1])
 
-    def _is_cut(self, before: Array, detail: Array, flow: Array) -> bool:
-        after = cv2.remap(detail, self._pixels + flow, None, cv2.INTER_LINEAR)
-        floor = _NOISE**2 / 4 * detail.size
-        a, b = (np.clip(image, -4 * _NOISE, 4 * _NOISE).ravel() for image in (before, after))
-        return bool(a @ b + floor < _CUT * ((a @ a + floor) * (b @ b + floor)) ** 0.5)
+    def _flow(self, last: _Thumbnail, now: _Thumbnail) -> Array | None:
+        """In the picture's pixels, or None at a cut."""
+        if cv2.norm(now.detail, last.detail, cv2.NORM_INF) < 2 * _NOISE:
+            return np.zeros((*self.shape, 2), np.float32)
+        flow, size = estimate_flow(last.pyramid, now.pyramid), now.detail.shape[::-1]
+        # Blocks find something alike in any picture, but their neighbours then disagree.
+        dense = self._pixels + cv2.resize(cv2.medianBlur(flow, 3), size)
+        followed = cv2.remap(now.detail, dense, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+        a, b = (
+            np.clip(image, -4 * _NOISE, 4 * _NOISE).ravel() for image in (last.detail, followed)
+        )
+        floor = _NOISE**2 / 4 * a.size
+        if a @ b + floor < _CUT * ((a @ a + floor) * (b @ b + floor)) ** 0.5:
+            return None
+        return np.multiply(flow, np.divide(self.size, size), dtype=np.float32)
 
-    def _camera(self, flow: Array, energy: Array) -> Array:
+    def _camera(self, flow: Array, texture: Array) -> Array:
         """Fitted on a sparse grid, so that a richly textured object does not outvote the room."""
         usable = np.zeros(self.shape, bool)
-        usable[1::3, 1::3] = energy[1::3, 1::3] > _NOISE / 2
+        usable[1::3, 1::3] = texture[1::3, 1::3] > 0
         start = self._centres[usable.ravel()]
         pose, agree = fit_pose(start, start + flow[usable], self.size[0] / 1000, perspective=False)
         # Before a plain wall, the one thing that moves is an object and not the camera.

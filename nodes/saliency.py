@@ -13,6 +13,7 @@ from foveate.kernels.attention.salience import Salience
 from foveate.kernels.motion import MotionDetector, Movement, carry
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.settings.video import FEEDBACK_LAG
+from foveate.nodes.video.budget import Budget
 from foveate.nodes.video.inhibition import REACH, Inhibition
 from foveate.nodes.video.scenes import (
     NO_IMAGE,
@@ -24,7 +25,8 @@ from foveate.nodes.video.scenes import (
 from foveate.stream.messages import Attended, Feedback, Frame, Look, Request, Scene
 
 _AT_ONCE = 6  # the most fixations that saliency chooses in one frame
-_SAVED, _AFTER_CUT = 4, 10  # fixations that quiet frames save up, and that a new scene is given
+_SAVED, _AFTER_CUT = 8, 18  # fixations that quiet frames save up, and that a new scene is given
+_RESERVE = 6  # of those, what only a new arrival may spend
 _NO_FEATURES = np.zeros(42, np.float32)
 
 
@@ -32,7 +34,6 @@ class SaliencyStage:
     def __init__(self, settings: StageSettings) -> None:
         self._settings = settings
         self._size = (0, 0)
-        self._credit = 0.0
         self._edition = 0
         self._flows: deque[tuple[int, Array]] = deque(maxlen=FEEDBACK_LAG + 1)  # since the last cut
 
@@ -74,13 +75,10 @@ class SaliencyStage:
                     request.purpose, x, y, radius, features, request.track, outline=request.outline
                 )
             )
-        rate = self._settings.video.fixations
-        self._credit = (
-            _AFTER_CUT
-            if movement.cut
-            else min(self._credit + rate, max(self._credit, _SAVED, rate))
-        )
-        if self._credit >= 1 and allow.any():
+        self._budget.advance()
+        if self._budget.left < _RESERVE:
+            allow *= self._inhibition.arrivals()
+        if self._budget.left >= 1 and allow.any():
             looks += self._explore(salience(), movement, allow, radius)
         if frame.controls.inspect:
             scene.saliency = (255 * salience().map).astype(np.uint8)
@@ -96,6 +94,7 @@ class SaliencyStage:
         movement = self._detector.step(picture)
         if movement.cut:
             self._flows.clear()
+            self._budget = Budget(self._settings.video.fixations, _SAVED, _AFTER_CUT)
         previous = self._flows[-1][0] if self._flows else -1
         self._flows.append((frame.number, movement.flow))
         scene = Scene(picture, size, previous, movement.flow, movement.camera)
@@ -122,7 +121,8 @@ class SaliencyStage:
     def _explore(
         self, salience: Salience, movement: Movement, allow: Array, radius: float
     ) -> list[Look]:
-        most = min(int(self._credit), _AT_ONCE)
+        spare = self._budget.left - _RESERVE
+        most = min(int(spare) + 1, _AT_ONCE) if spare >= 0 else 1
         boost = movement.texture + movement.flicker + movement.motion
         looks: list[Look] = []
         for fixation in islice(salience.scan(boost=boost, allow=allow.copy()), 4 * most):
@@ -145,5 +145,5 @@ class SaliencyStage:
                 )
             if len(looks) == most or not allow.any():
                 break
-        self._credit -= len(looks)
+        self._budget.left -= len(looks)
         return looks

@@ -15,7 +15,7 @@ class VideoSettings(Section, frozen=True):
     # More finds smaller objects, and is slower.
     working_pixels: Annotated[int, Meta(ge=10_000)] = 960 * 540
     # Fixations for each frame, on average, spent on exploring. More notices sooner, and is slower.
-    fixations: Annotated[float, Meta(gt=0, le=6)] = 1.0
+    fixations: Annotated[float, Meta(gt=0, le=6)] = 0.6
     # Frames for which a hidden object keeps its track.
     patience: Annotated[int, Meta(ge=0)] = 30
     # Outlines of a candidate that must agree before it is stored. Fewer learns sooner, and worse.

@@ -8,6 +8,7 @@ from foveate.kernels.motion import Movement, in_cells
 
 REACH = 0.15  # the radius that a fixation examines, as a share of the root of the picture's area
 _RESTS = (3, 12, 24, 48, 90)  # frames that a place rests after so many looks without a change
+_QUIET = 6  # frames
 _FRESH_LOOKS = 3.5  # after this many, an unchanged place has nothing more to teach
 _CHANGE = 0.2  # of the flicker and motion maps
 _WORTH = 0.035  # the least mean unexamined texture around a fixation
@@ -48,6 +49,10 @@ class Inhibition:
         # What keeps moving must leave a turn for what has just come.
         longing = np.minimum(rested / _RESTS[1] + 0.25, 1.25)
         return np.array(np.sqrt(around.clip(0)) * longing * due * (around > _WORTH), np.float32)
+
+    def arrivals(self) -> Array:
+        """Where something has begun to move after a quiet spell."""
+        return np.array(self._moving & (self._state[..., 0] >= _QUIET))
 
     def lift(self) -> None:
         """Make every place due, without letting it teach anew."""

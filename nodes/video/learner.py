@@ -1,5 +1,7 @@
 """Decides what is stored: new objects, and new views of the objects in view."""
 
+from functools import partial
+
 from foveate.kernels.alignment import Pyramid
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.settings.video import VideoSettings
@@ -96,11 +98,8 @@ class Learner:
         request = None
         if not self._asked:
             taken = [track.outline for track in self._tracker.held() if not track.fading]
-            request = (
-                self.candidates.request(taken, urgent=True)
-                or self._review()
-                or self.candidates.request(taken, urgent=False)
-            )
+            ask = partial(self.candidates.request, taken)
+            request = ask(urgent=True) or self._review() or ask(urgent=False)
         self._asked = request is not None
         return [request] if request else []
 

@@ -5,10 +5,13 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry import inside
 from foveate.kernels.motion import carry
+from foveate.nodes.video.budget import Budget
 from foveate.nodes.video.scenes import picture_side, picture_size
 from foveate.stream.messages import Scene
 
 _LIFE = 30  # frames for which a seed waits, and for which its place is not tried again
+_TRIES = (0.17, 8, 16)  # seeds outlined: each frame, saved up, and at first
+_RESERVE = 4  # of those, what only a moving seed may spend
 # Lengths are shares of the picture's side.
 _CLUSTER = 0.075
 _SPACING = 0.06
@@ -16,9 +19,11 @@ _SPACING = 0.06
 
 class Seeds:
     def __init__(self) -> None:
+        self._budget = Budget(*_TRIES)
         self._rows = np.zeros((0, 5), np.float32)  # x, y, keypoints (0 once tried), moving, life
 
     def follow(self, scene: Scene) -> None:
+        self._budget.advance()
         if len(self._rows):
             self._rows[:, :2] = carry(scene.flow, picture_size(scene), self._rows[:, :2])
             self._rows[:, 4] -= 1
@@ -45,12 +50,13 @@ class Seeds:
     def take(self, taken: list[Array], least: float, *, moving: bool) -> Array | None:
         """The best untried seed outside `taken`, if it has more than `least` keypoints."""
         worth = self._rows[:, 2] * (self._rows[:, 3] if moving else 1)
-        if not (worth > least).any():
+        if self._budget.left < (1 if moving else _RESERVE) or not (worth > least).any():
             return None
         for outline in taken:
             worth[inside(outline, self._rows[:, :2])] = 0
         best = worth.argmax()
         if worth[best] <= least:
             return None
+        self._budget.left -= 1
         self._rows[best, 2], self._rows[best, 4] = 0, _LIFE
         return np.array(self._rows[best, None, :2])

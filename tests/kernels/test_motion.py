@@ -1,9 +1,12 @@
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import ndimage
 
 from foveate.kernels.common_motion import Moment, common_motion
+from foveate.kernels.flow import estimate_flow, prepare
 from foveate.kernels.geometry import project
 from foveate.kernels.motion import MotionDetector, carry
 from foveate.kernels.outlining import sketch
@@ -64,3 +67,11 @@ def test_common_motion_marks_the_carried_thing_and_nothing_at_rest():
     carried = evidence(3)
     assert carried[80:160, 120:180].mean() > 0.5
     assert carried[:, :90].mean() < -0.3
+
+
+@given(st.floats(-14, 14), st.floats(-10, 10), st.floats(0.8, 1.2))
+def test_flow_finds_a_known_shift_under_a_change_of_exposure(dx, dy, gain):
+    grey = ndimage.gaussian_filter(wallpaper(2)[::4, ::4, 0].astype(np.float32), 0.8)
+    moved = np.float32(gain) * ndimage.shift(grey, (dy, dx), mode="reflect")
+    flow = estimate_flow(prepare(grey[:120, :160]), prepare(moved[:120, :160]))
+    assert np.percentile(abs(flow[5:-5, 5:-5] - (dx, dy)), 90) < 0.2
