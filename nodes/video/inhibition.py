@@ -39,7 +39,7 @@ class Inhibition:
         looks[self._moving] = 0
         square = np.ones((3, 3), np.uint8)
         rested[cv2.dilate(self._mask(followed), square) > 0] = 0
-        due = (rested >= np.interp(looks, range(len(_RESTS)), _RESTS)) * self._watched
+        due = self._due = (rested >= np.interp(looks, range(len(_RESTS)), _RESTS)) * self._watched
         # Weighing by the neighbourhood puts a fixation amid what is due, not at its rim.
         around = cv2.blur(
             due * movement.texture,
@@ -66,7 +66,8 @@ class Inhibition:
             cv2.circle(np.zeros_like(self._watched), (column, row), self._reach - 1, (1,), -1) > 0
         )
         self._state[seen, 0] = 0
-        self._state[seen & (allow > 0), 1] += 1
+        self._state[seen & (self._due > 0), 1] += 1
+        self._due[seen] = 0
         allow[seen] = 0
         return fresh
 

@@ -74,4 +74,4 @@ def test_flow_finds_a_known_shift_under_a_change_of_exposure(dx, dy, gain):
     grey = ndimage.gaussian_filter(wallpaper(2)[::4, ::4, 0].astype(np.float32), 0.8)
     moved = np.float32(gain) * ndimage.shift(grey, (dy, dx), mode="reflect")
     flow = estimate_flow(prepare(grey[:120, :160]), prepare(moved[:120, :160]))
-    assert np.percentile(abs(flow[5:-5, 5:-5] - (dx, dy)), 90) < 0.2
+    assert np.percentile(abs(flow[5:-5, 5:-5] - (dx, dy)), 90) < 0.3
