@@ -26,7 +26,7 @@ def prepare(grey: Array) -> list[Array]:
         flat = cv2.addWeighted(
             grey, _GAIN, cv2.blur(grey, (9, 9)), -0.85 * _GAIN, 0, dtype=cv2.CV_16S
         )
-        padded = cv2.copyMakeBorder(flat, *[_MARGIN] * 4, cv2.BORDER_REPLICATE)
+        padded = cv2.copyMakeBorder(flat, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
         levels.append(cv2.merge([padded[k : len(padded) - 3 + k] for k in range(4)]))
     return levels
 

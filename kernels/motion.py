@@ -115,7 +115,7 @@ class MotionDetector:
         flow, size = estimate_flow(last.pyramid, now.pyramid), now.detail.shape[::-1]
         # Blocks find something alike in any picture, but their neighbours then disagree.
         dense = self._pixels + cv2.resize(cv2.medianBlur(flow, 3), size)
-        followed = cv2.remap(now.detail, dense, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+        followed = cv2.remap(now.detail, dense, None, cv2.INTER_LINEAR)
         a, b = (
             np.clip(image, -4 * _NOISE, 4 * _NOISE).ravel() for image in (last.detail, followed)
         )

@@ -1,7 +1,6 @@
 """The saliency stage: what moved, and where to look in this frame."""
 
 from collections import deque
-from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -51,37 +50,23 @@ class SaliencyStage:
             self._edition = frame.feedback.edition
             self._inhibition.lift()
         allow = self._inhibition.advance(movement, feedback.followed)
-
-        @cache
-        def salience() -> Salience:  # most frames of a swept scene need none
-            attention = self._settings.attention
-            return models.look(
-                scene.picture,
-                attention.model,
-                mask_scale=attention.mask_scale,
-                target=feedback.target,
-            )
-
-        radius = REACH * picture_side(scene)
-        looks = []
-        for request in feedback.requests:
-            x, y = request.outline.mean(axis=0).tolist()
-            # Only what may be stored needs its vector.
-            features = (
-                salience().features_at(x, y) if request.purpose == "outline" else _NO_FEATURES
-            )
-            looks.append(
-                Look(
-                    request.purpose, x, y, radius, features, request.track, outline=request.outline
-                )
-            )
         self._budget.advance()
         if self._budget.left < _RESERVE:
-            allow *= self._inhibition.arrivals()
-        if self._budget.left >= 1 and allow.any():
-            looks += self._explore(salience(), movement, allow, radius)
-        if frame.controls.inspect:
-            scene.saliency = (255 * salience().map).astype(np.uint8)
+            allow *= self._inhibition.arrivals() & (self._budget.left >= 1)
+        # Only what may be stored needs its vector, so most frames of a swept scene need no map.
+        storing = any(request.purpose == "outline" for request in feedback.requests)
+        salience = None
+        if storing or allow.any() or frame.controls.inspect:
+            model, mask_scale = self._settings.attention.model, self._settings.attention.mask_scale
+            salience = models.look(
+                scene.picture, model, mask_scale=mask_scale, target=feedback.target
+            )
+        radius = REACH * picture_side(scene)
+        looks = [_requested(request, salience, radius) for request in feedback.requests]
+        if salience and allow.any():
+            looks += self._explore(salience, movement, allow, radius)
+        if salience and frame.controls.inspect:
+            scene.saliency = (255 * salience.map).astype(np.uint8)
         image = NO_IMAGE if scene.picture is frame.image else frame.image
         return Attended(replace(frame, image=image, feedback=Feedback()), scene, looks)
 
@@ -93,8 +78,9 @@ class SaliencyStage:
             self._detector = MotionDetector((picture.shape[1], picture.shape[0]))
         movement = self._detector.step(picture)
         if movement.cut:
+            if len(self._flows) != 1:  # snow on the screen is a cut in every frame
+                self._budget = Budget(self._settings.video.fixations, _SAVED, _AFTER_CUT)
             self._flows.clear()
-            self._budget = Budget(self._settings.video.fixations, _SAVED, _AFTER_CUT)
         previous = self._flows[-1][0] if self._flows else -1
         self._flows.append((frame.number, movement.flow))
         scene = Scene(picture, size, previous, movement.flow, movement.camera)
@@ -128,22 +114,22 @@ class SaliencyStage:
         for fixation in islice(salience.scan(boost=boost, allow=allow.copy()), 4 * most):
             x, y = fixation.x, fixation.y
             if self._inhibition.is_due(x, y, allow):
-                fresh = self._inhibition.examine(x, y, allow)
-                moving = self._inhibition.is_moving(x, y)
-                looks.append(
-                    Look(
-                        "explore",
-                        x,
-                        y,
-                        radius,
-                        fixation.features,
-                        0,
-                        fresh,
-                        moving,
-                        fixation.winning_map,
-                    )
+                look = Look("explore", x, y, radius, fixation.features)
+                look.winning_map, look.moving = (
+                    fixation.winning_map,
+                    self._inhibition.is_moving(x, y),
                 )
+                look.fresh = self._inhibition.examine(x, y, allow)
+                looks.append(look)
             if len(looks) == most or not allow.any():
                 break
         self._budget.left -= len(looks)
         return looks
+
+
+def _requested(request: Request, salience: Salience | None, radius: float) -> Look:
+    x, y = request.outline.mean(axis=0).tolist()
+    features = _NO_FEATURES
+    if salience and request.purpose == "outline":
+        features = salience.features_at(x, y)
+    return Look(request.purpose, x, y, radius, features, request.track, outline=request.outline)

@@ -14,6 +14,11 @@ _CHANGE = 0.2  # of the flicker and motion maps
 _WORTH = 0.035  # the least mean unexamined texture around a fixation
 
 
+def _readiness(state: Array) -> Array:
+    """The share of its rest that each place has had."""
+    return np.array(state[..., 0] / np.interp(state[..., 1], range(len(_RESTS)), _RESTS))
+
+
 class Inhibition:
     """Maps of the time since each place was examined, and how often. They move with the camera."""
 
@@ -39,7 +44,7 @@ class Inhibition:
         looks[self._moving] = 0
         square = np.ones((3, 3), np.uint8)
         rested[cv2.dilate(self._mask(followed), square) > 0] = 0
-        due = self._due = (rested >= np.interp(looks, range(len(_RESTS)), _RESTS)) * self._watched
+        due = (_readiness(self._state) >= 1) * self._watched
         # Weighing by the neighbourhood puts a fixation amid what is due, not at its rim.
         around = cv2.blur(
             due * movement.texture,
@@ -65,9 +70,9 @@ class Inhibition:
         seen = (
             cv2.circle(np.zeros_like(self._watched), (column, row), self._reach - 1, (1,), -1) > 0
         )
+        # A look that comes early, on the way to a neighbour, counts in part.
+        self._state[seen, 1] += np.minimum(_readiness(self._state[seen]), 1)
         self._state[seen, 0] = 0
-        self._state[seen & (self._due > 0), 1] += 1
-        self._due[seen] = 0
         allow[seen] = 0
         return fresh
 

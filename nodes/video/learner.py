@@ -3,6 +3,7 @@
 from functools import partial
 
 from foveate.kernels.alignment import Pyramid
+from foveate.kernels.arrays import Array
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.settings.video import VideoSettings
 from foveate.nodes.video import novelty
@@ -43,6 +44,10 @@ class Learner:
                     candidate.attached |= verdict == "open"
                     if verdict == "joined":
                         candidate.parent = track
+
+    def sow(self, points: Array, scene: Scene, *, moving: bool) -> None:
+        """Note keypoints that nothing known accounts for."""
+        self.candidates.sow(points, scene, self._settings.least_keypoints // 3, moving=moving)
 
     def consider(
         self, region: Region, scene: Scene, pyramid: Pyramid, *, stranger: bool
@@ -93,7 +98,7 @@ class Learner:
         track = self._tracker.start(object_id, Face(view_id, follower, evidence), _SURENESS)
         track.learned_merit = candidate.merit
 
-    def requests(self) -> list[Request]:
+    def request(self) -> Request | None:
         """At most one outline every other frame: each costs as much as several fixations."""
         request = None
         if not self._asked:
@@ -101,7 +106,7 @@ class Learner:
             ask = partial(self.candidates.request, taken)
             request = ask(urgent=True) or self._review() or ask(urgent=False)
         self._asked = request is not None
-        return [request] if request else []
+        return request
 
     def _review(self) -> Request | None:
         """Outline a track that is new or strained, ever more rarely while nothing comes of it."""

@@ -122,11 +122,11 @@ class Tracker:
                 track.object_id, track.learned_merit = change.into, 0.0
         self._events.append(change)
 
-    def requests(self) -> list[Request]:
+    def request(self) -> Request | None:
         """A second look at the most pressing of the tracks that are due for one."""
         due = [track for track in self.tracks if track.age - track.checked_at >= track.check_rest]
         if not due:
-            return []
+            return None
         track = min(due, key=lambda track: track.check_rest)
         track.note_check()
-        return [Request("check", track.outline, track.number)]
+        return Request("check", track.outline, track.number)
