@@ -13,6 +13,7 @@ from foveate.kernels.jit import kernel
 _THUMBNAIL_PIXELS = 160 * 120
 _NOISE = 1.5  # grey levels of detail that count as none
 _RICH = 10.0  # the corner strength of print
+_STEADY = 0.0005  # of the picture's width, each frame
 _SPREAD = 0.3 / 12  # what moves with the camera spreads like a box of 0.3 of the picture, or more
 _CUT = 0.4  # correlation of two frames' detail, after following the flow, below which it is a cut
 
@@ -88,7 +89,7 @@ class MotionDetector:
         if last is None or flow is None:
             still = np.zeros((*self.shape, 2), np.float32)
             return Movement(still, np.eye(3), True, now.texture, 0 * now.texture, 0 * now.texture)
-        camera = self._camera(flow, last.texture) if flow.any() else np.eye(3)
+        camera = self._camera(flow, last.texture)
         change = self._change(last.detail, now.detail, camera)
         noise = max(0.7 * _NOISE, 1.7 * np.median(change[::2, ::2]))
         change /= noise + 0.22 * self._pool(np.abs(now.detail))
@@ -129,6 +130,9 @@ class MotionDetector:
         usable = np.zeros(self.shape, bool)
         usable[1::3, 1::3] = texture[1::3, 1::3] > 0
         start = self._centres[usable.ravel()]
+        # Noise would otherwise make a camera on a tripod wander.
+        if not len(start) or np.median(abs(flow[usable]), axis=0).max() < self.size[0] * _STEADY:
+            return similarity(1.0)
         pose, agree = fit_pose(start, start + flow[usable], self.size[0] / 1000, perspective=False)
         # Before a plain wall, the one thing that moves is an object and not the camera.
         if pose is None or start[agree].std(axis=0).prod() < _SPREAD * self.size[0] * self.size[1]:

@@ -52,4 +52,4 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(wheel, tmp_path):
     assert "Compiling" in done.stderr
     events = [event for line in done.stdout.splitlines() for event in json.loads(line)["events"]]
     assert [event["id"] for event in events if event["type"] == "learned"] == [1, 2, 3]
-    assert list(own.glob("foveate/kernels/sift/__pycache__/*.nbi"))
+    assert list(own.glob("foveate/kernels/sift/__pycache__/*blur*"))

@@ -23,6 +23,9 @@ from foveate.nodes.views import View, centrality, focus
 
 ALLOWANCE_KEYPOINTS = 300  # live keypoints that earn one allowance of attempts
 PROMISING = 3.0  # the weight of a lead that chance hardly gives
+# Share of the heaviest lead that one left untried needs to matter. Among many look-alikes the leads
+# never run out, and the object itself would have outweighed them.
+CONTENDER = 0.75
 DECISIVE = 0.6  # the score from which an object's other views have nothing to add
 FINAL = 0.6  # share of the live keypoints that a match must explain for a scan to stop
 # To contest the place of a match, a lead needs these shares of its weight and then of its pairs.
@@ -51,8 +54,10 @@ class Trial:
 
     def follow_shortlist(self, leads: Iterable[Lead]) -> bool:
         """Heaviest first, while attempts last. Returns whether no promising lead was left."""
+        promising = PROMISING
         for lead in leads:
-            if self._attempts <= 0 and lead.weight < PROMISING:
+            promising = max(promising, CONTENDER * lead.weight)
+            if self._attempts <= 0 and lead.weight < promising:
                 break
             if not self._is_settled(lead):
                 if self._attempts <= 0:

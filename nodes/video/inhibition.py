@@ -7,10 +7,11 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.motion import Movement, in_cells
 
 REACH = 0.15  # the radius that a fixation examines, as a share of the root of the picture's area
-_RESTS = (3, 12, 24, 48, 90)  # frames that a place rests after so many looks without a change
+_RESTS = (3, 12, 24, 48, 90, 120)  # frames that a place rests after so many looks without a change
 _QUIET = 6  # frames
 _FRESH_LOOKS = 3.5  # after this many, an unchanged place has nothing more to teach
 _CHANGE = 0.2  # of the flicker and motion maps
+_SQUARE = np.ones((3, 3), np.uint8)
 _WORTH = 0.035  # the least mean unexamined texture around a fixation
 
 
@@ -41,9 +42,9 @@ class Inhibition:
         rested, looks = self._state[..., 0], self._state[..., 1]
         rested += 1
         self._moving = cv2.blur(np.maximum(movement.flicker, movement.motion), (3, 3)) > _CHANGE
-        looks[self._moving] = 0
-        square = np.ones((3, 3), np.uint8)
-        rested[cv2.dilate(self._mask(followed), square) > 0] = 0
+        # Noise flickers here and there, but a thing that comes or goes changes a whole patch.
+        looks[cv2.morphologyEx(self._moving.view(np.uint8), cv2.MORPH_OPEN, _SQUARE) > 0] = 0
+        rested[cv2.dilate(self._mask(followed), _SQUARE) > 0] = 0
         due = (_readiness(self._state) >= 1) * self._watched
         # Weighing by the neighbourhood puts a fixation amid what is due, not at its rim.
         around = cv2.blur(
@@ -67,8 +68,10 @@ class Inhibition:
         """Note a fixation, here and in `allow`. Returns whether the place may still teach."""
         column, row = self._cell(x, y)
         fresh = bool(self._state[row, column, 1] < _FRESH_LOOKS)
+        # The rim sees only part of what it touches, which is not enough for a place that is new.
         seen = (
-            cv2.circle(np.zeros_like(self._watched), (column, row), self._reach - 1, (1,), -1) > 0
+            cv2.circle(np.zeros_like(self._watched), (column, row), self._reach - fresh, (1,), -1)
+            > 0
         )
         # A look that comes early, on the way to a neighbour, counts in part.
         self._state[seen, 1] += np.minimum(_readiness(self._state[seen]), 1)

@@ -12,6 +12,7 @@ from foveate.stream.results import Event
 
 _COAST = 3  # frames for which a track that is not found is still reported, where it should be
 _GONE = 0.25  # a track that is not found has left once less than this of it is in the picture
+_SURE, _WHOLE = 0.5, 0.55  # the confidence, or else the support, that begins a track
 _COVERED = 0.3
 _RESTING = 0.5  # pixels a frame
 _ADJOIN_EVERY = 5  # frames
@@ -94,7 +95,9 @@ class Tracker:
         own = [track for track in self.tracks if track.object_id == object_id]
         near = [t for t in own if t.covers(face) or t.missed or t.adjoins(face)]
         if not near:
-            self.start(object_id, face, sureness)
+            # A panel that two packages share is a match too, and a wrong name is worse than none.
+            if sureness >= _SURE or face.follower.support >= _WHOLE:
+                self.start(object_id, face, sureness)
             return
         track = max(near, key=lambda t: (shared_share(t.outline, face.follower.outline), -t.missed))
         track.sureness = max(track.sureness, sureness)

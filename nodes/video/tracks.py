@@ -44,7 +44,7 @@ class Track:
     number: int
     object_id: int
     faces: list[Face]  # the best first; a box seen across a corner has two
-    sureness: float  # of the match that began it
+    sureness: float  # that it is this object, from its matches and comparisons
     learned_merit: float = 0.0  # of the outline, if the object was learned from this track
     age: int = 0
     missed: int = 0  # frames since it was last found
@@ -92,6 +92,8 @@ class Track:
         if found and (self.missed or self.doubts or (self.age + self.number) % _COMPARE_EVERY == 0):
             likeness = compare(follower.view, scene.picture, follower.pose)
             self.doubts = self.doubts + 1 if likeness.differs else 0
+            if likeness.same:
+                self.sureness = (self.sureness + likeness.score**0.5) / 2
             # What comes out from behind something may be a look-alike.
             found = likeness.same if self.missed else self.doubts < _DOUBTS
         self.missed = 0 if found else self.missed + 1

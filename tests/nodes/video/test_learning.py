@@ -54,6 +54,15 @@ def test_a_look_alike_gets_an_id_of_its_own(studio):
     assert ids(studio.watch(carried(studio, sprite, 20))) == {1}
 
 
+def test_many_packages_of_one_layout_are_each_learned_and_never_confused(studio):
+    shelves = [
+        [(studio.package(100 + 3 * k + n), 120 + 200 * n, 250) for n in range(3)] for k in range(9)
+    ]
+    learned = [ids(studio.watch(studio.frame(*shelf) for _ in range(50))) for shelf in shelves]
+    assert [len(own) for own in learned] == [3] * 9
+    assert len(set().union(*learned)) == 27
+
+
 def test_a_thing_carried_before_a_known_one_is_learned_apart_from_it(studio):
     behind, front = studio.package(3, (260, 300)), studio.package(4, (120, 160))
     studio.teach(poster=behind)
@@ -91,6 +100,24 @@ def test_two_things_carried_past_each_other_stay_two(studio):
     results = studio.watch(frames)
     assert ids(results) == {1, 2}
     assert not studio.events(results, "merged")
+
+
+def test_at_the_size_limit_only_what_was_never_seen_again_makes_room(studio):
+    def show(seed, **options):
+        return studio.watch(carried(studio, studio.package(seed), 30), **options)
+
+    for seed in 1, 2, 3, 1:
+        show(seed)
+    limit = {"database": {"max_megabytes": 1.05 * studio.db.stat().st_size / 1e6}}
+    events = [(e.type, e.id) for result in show(4, settings=limit) for e in result.events]
+    assert events[0] == ("forgotten", 2)
+    assert ("learned", 4) in events
+    with foveate.Database(studio.db) as db:
+        kept = [db.rename(thing.id, f"kept {thing.id}").id for thing in db.objects()]
+    assert kept[0] == 1
+    limit["database"]["max_megabytes"] /= 2
+    assert not any(result.events for result in show(5, settings=limit))
+    assert ids(show(1, settings=limit)) == {1}
 
 
 def test_the_demos_packages_are_each_learned_once_and_known_when_they_return(studio):
