@@ -12,6 +12,7 @@ from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.finder import Finder
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.sightings import sighting
+from foveate.nodes.video.budget import Budget
 from foveate.nodes.video.duplicates import Duplicates
 from foveate.nodes.video.examiner import Examiner
 from foveate.nodes.video.follower import warm_up_following
@@ -22,6 +23,7 @@ from foveate.nodes.video.tracker import Tracker
 from foveate.stream.messages import Described, Feedback, Frame, Recognized, Region, Scene
 from foveate.stream.results import Event, Outcome, Result, Sighting
 
+_SECOND_LOOKS = (0.08, 4, 4)  # each frame, saved up, and at first; a look-alike asks for ever
 _RETRY = 30  # frames between tries to learn while there is no room
 
 
@@ -43,6 +45,7 @@ class RecognitionStage:
         self._tracker = Tracker(settings.video, self._events, first_track)
         self._duplicates = Duplicates(self.catalog, self._tracker)
         self._learner = Learner(self.catalog, self._tracker, settings.video, self._events)
+        self._second_looks = Budget(*_SECOND_LOOKS)
         self._last = -1
         self._edition = 0
         self._no_room: str | None = None
@@ -148,9 +151,12 @@ class RecognitionStage:
         return [thing for thing in seen if thing]
 
     def _feedback(self, frame: Frame, examiner: Examiner) -> Feedback:
+        self._second_looks.advance()
+        second_look = examiner.second_look if self._second_looks.left >= 1 else None
+        self._second_looks.left -= second_look is not None
         wanted = (
             self._tracker.request(),
-            examiner.second_look,
+            second_look,
             examiner.learner and examiner.learner.request(),
         )
         requests = [request for request in wanted if request]
