@@ -39,7 +39,7 @@ class Run:
     results: list = field(default_factory=list)
     times: list = field(default_factory=list)  # of each result, from the command's start
     megabytes: float = 0.0  # PSS of all its processes
-    cores: float = 0.0  # in use between the first result and the one at which it was probed
+    cores: float = 0.0  # in use over the second half of the time up to the probe
 
     @property
     def rate(self):
@@ -49,16 +49,17 @@ class Run:
 def run(*arguments, probe_at=None, env=None):
     """Run a command that gives results; read its memory and CPU time at frame `probe_at`."""
     command = [*FOVEATE, *map(str, arguments), "--jsonl", "-"]
-    outcome, start = Run(), time.perf_counter()
+    outcome, start, halfway = Run(), time.perf_counter(), None
     with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=env) as process:
         for line in process.stdout:
             outcome.times.append(time.perf_counter() - start)
             outcome.results.append(json.loads(line))
-            if probe_at and len(outcome.times) == 1:
-                busy = _total(process, _cpu_seconds)
-            elif probe_at and outcome.results[-1]["frame"] >= probe_at:
-                span, probe_at = outcome.times[-1] - outcome.times[0], None
-                outcome.cores = (_total(process, _cpu_seconds) - busy) / span
+            frame = outcome.results[-1]["frame"]
+            if probe_at and frame >= probe_at / 2 and not halfway:
+                halfway = outcome.times[-1], _total(process, _cpu_seconds)
+            elif probe_at and frame >= probe_at:
+                span, probe_at = outcome.times[-1] - halfway[0], None
+                outcome.cores = (_total(process, _cpu_seconds) - halfway[1]) / span
                 outcome.megabytes = _total(process, lambda p: p.memory_full_info().pss / 1e6)
         if process.wait():
             sys.exit(process.stderr.read().decode())

@@ -112,11 +112,11 @@ def replays(bench):
 
 def stages(bench):
     """Each stage's median milliseconds on a frame, averaged over a replay"""
-    yield "Run", "capture", "saliency", "features", "recognition"
+    yield "Run", "saliency", "features", "recognition"
     for name, db, learn in ("Recognizing", bench.db, False), ("Learning", bench.fresh(), True):
         with foveate.watch(bench.film, db, learn) as results:
             samples = [results.health().stages for result in results if result.frame % 30 == 29]
-        means = np.mean([[stage.latency_ms for stage in sample] for sample in samples], axis=0)
+        means = np.mean([[stage.latency_ms for stage in sample[1:]] for sample in samples], axis=0)
         yield name, *(f"{mean:.1f}" for mean in means)
 
 

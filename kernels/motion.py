@@ -86,9 +86,11 @@ class MotionDetector:
         last, now = self._last, self._thumbnail(picture)
         self._last = now
         flow = None if last is None else self._flow(last, now)
-        if last is None or flow is None:
+        if last is None or flow is None or not flow.any():
             still = np.zeros((*self.shape, 2), np.float32)
-            return Movement(still, np.eye(3), True, now.texture, 0 * now.texture, 0 * now.texture)
+            return Movement(
+                still, np.eye(3), flow is None, now.texture, 0 * now.texture, 0 * now.texture
+            )
         camera = self._camera(flow, last.texture)
         change = self._change(last.detail, now.detail, camera)
         noise = max(0.7 * _NOISE, 1.7 * np.median(change[::2, ::2]))

@@ -23,7 +23,8 @@ from foveate.nodes.video.scenes import (
 )
 from foveate.stream.messages import Attended, Feedback, Frame, Look, Request, Scene
 
-_AT_ONCE = 6  # the most fixations that saliency chooses in one frame
+_AT_ONCE = 3  # the most fixations that saliency chooses in one frame; more delays its result
+_COSTS = {"check": 1, "outline": 3}  # of a request, in such fixations
 _SAVED, _AFTER_CUT = 8, 18  # fixations that quiet frames save up, and that a new scene is given
 _RESERVE = 6  # of those, what only a new arrival may spend
 _NO_FEATURES = np.zeros(42, np.float32)
@@ -51,20 +52,23 @@ class SaliencyStage:
             self._inhibition.lift()
         allow = self._inhibition.advance(movement, feedback.followed)
         self._budget.advance()
-        if self._budget.left < _RESERVE:
-            allow *= self._inhibition.arrivals() & (self._budget.left >= 1)
+        spare = int(self._budget.left) - _RESERVE + 1
+        if spare < 1:
+            allow *= self._inhibition.arrivals()
+        room = _AT_ONCE - sum(_COSTS[request.purpose] for request in feedback.requests)
+        most = min(room, max(spare, 1), int(self._budget.left)) if allow.any() else 0
         # Only what may be stored needs its vector, so most frames of a swept scene need no map.
         storing = any(request.purpose == "outline" for request in feedback.requests)
         salience = None
-        if storing or allow.any() or frame.controls.inspect:
+        if storing or most > 0 or frame.controls.inspect:
             model, mask_scale = self._settings.attention.model, self._settings.attention.mask_scale
             salience = models.look(
                 scene.picture, model, mask_scale=mask_scale, target=feedback.target
             )
         radius = REACH * picture_side(scene)
         looks = [_requested(request, salience, radius) for request in feedback.requests]
-        if salience and allow.any():
-            looks += self._explore(salience, movement, allow, radius)
+        if salience and most > 0:
+            looks += self._explore(salience, movement, allow, radius, most)
         if salience and frame.controls.inspect:
             scene.saliency = (255 * salience.map).astype(np.uint8)
         image = NO_IMAGE if scene.picture is frame.image else frame.image
@@ -105,10 +109,8 @@ class SaliencyStage:
         return replace(feedback, followed=[move(o) for o in feedback.followed], requests=requests)
 
     def _explore(
-        self, salience: Salience, movement: Movement, allow: Array, radius: float
+        self, salience: Salience, movement: Movement, allow: Array, radius: float, most: int
     ) -> list[Look]:
-        spare = self._budget.left - _RESERVE
-        most = min(int(spare) + 1, _AT_ONCE) if spare >= 0 else 1
         boost = movement.texture + movement.flicker + movement.motion
         looks: list[Look] = []
         for fixation in islice(salience.scan(boost=boost, allow=allow.copy()), 4 * most):

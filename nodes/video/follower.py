@@ -26,6 +26,7 @@ from foveate.stream.messages import Scene
 _LEAST_ANCHORS = 6
 _LEAST_SUPPORT = 0.2
 _GOOD = 0.8  # share of the last frame's anchors at which no other start is tried
+_MOST_IDLE = 5  # frames
 _GLIDE = 0.75  # share of its speed that a thing not found keeps from frame to frame
 _SIDE_RANGE = 1.35  # times that the object may outgrow its template, or shrink below it
 
@@ -36,6 +37,7 @@ class Follower:
         self.centre = view.outline.mean(axis=0).tolist()
         self._view_side = area(view.outline) ** 0.5
         self._side = 0.0
+        self._idle = 0
         self._velocity = np.eye(3)
         self._drift = np.zeros(2)  # pixels a frame against the scene
         self.pose = pose
@@ -55,6 +57,11 @@ class Follower:
 
     def follow(self, scene: Scene, pyramid: Pyramid) -> None:
         before, was_held = self.pose, self.held
+        # A picture that has not changed needs no work, but small changes may add up.
+        self._idle = 0 if scene.flow.any() or self._idle == _MOST_IDLE else self._idle + 1
+        if self._idle:
+            self._velocity, self._drift = np.eye(3), np.zeros(2)
+            return
         self._fit_template()
         self._settle(
             pyramid, self._starts(scene), similarity(1.0, *self._drift) @ scene.camera @ before
