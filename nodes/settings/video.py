@@ -24,6 +24,6 @@ class VideoSettings(Section, frozen=True):
     # recognized less surely.
     least_keypoints: Annotated[int, Meta(ge=10)] = 40
     # How clear the contour of an object at rest must be, from 0 to 1. Lower learns more of a room.
-    least_closure: Annotated[float, Meta(ge=0, le=1)] = 0.55
+    least_closure: Annotated[float, Meta(ge=0, le=1)] = 0.52
     # The most views that an object gains by itself.
     most_views: Annotated[int, Meta(ge=1)] = 32

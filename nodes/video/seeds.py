@@ -9,8 +9,8 @@ from foveate.nodes.video.budget import Budget
 from foveate.nodes.video.scenes import picture_side, picture_size
 from foveate.stream.messages import Scene
 
-_LIFE = 30  # frames for which a seed waits, and for which its place is not tried again
-_TRIES = (0.17, 8, 16)  # seeds outlined: each frame, saved up, and at first
+_LIFE = 24  # frames for which a seed waits, and for which its place is not tried again
+_TRIES = (0.22, 8, 16)  # seeds outlined: each frame, saved up, and at first
 _RESERVE = 4  # of those, what only a moving seed may spend
 # Lengths are shares of the picture's side.
 _CLUSTER = 0.075
