@@ -11,6 +11,8 @@ from foveate.stream.messages import Region
 YOUNG = 75  # frames after it was learned in which a thing at rest may outgrow its outline
 _AS_CLEAR = 0.8  # share of the first outline's merit that the larger then needs
 _GROWTH = (1.3, 3.5)  # times the area, for an outline to be the whole of a stored part
+_BULGE = 0.12  # share of an outline, beyond its track's, that must then prove itself
+_AS_TEXTURED = 0.35  # by having this share of its due of keypoints
 _CORNER_ON = 1.6  # times the area that a turning thing may come to cover
 _SHARPER = 1.5  # times the keypoints, for a view to follow one that motion had blurred
 _POOR_FIT = 0.65  # support below which a view no longer shows the object as it is
@@ -41,6 +43,8 @@ def shown_anew(region: Region, tracks: list[Track]) -> Track | None:
     if not tracks or any(track.missed for track in tracks):
         return None
     track = max(tracks, key=lambda track: area(track.outline))
+    if _adds_plain_ground(track, region):
+        return None
     if len(tracks) == 1 and _has_turned(track, region):
         return track
     if all(_is_part(owner, region) for owner in tracks):
@@ -53,6 +57,13 @@ def shown_anew(region: Region, tracks: list[Track]) -> Track | None:
 def is_strained(follower: Follower) -> bool:
     """Whether the object has come so far from a view that another would help."""
     return follower.support < _POOR_FIT or _out_of_range(follower)
+
+
+def _adds_plain_ground(track: Track, region: Region) -> bool:
+    """An arm moves with what it holds, but has hardly any keypoints."""
+    added = 1 - overlap(region.outline, track.outline) / area(region.outline)
+    textured = 1 - inside(track.outline, region.table[:, :2]).mean()
+    return bool(added > _BULGE and textured < _AS_TEXTURED * added)
 
 
 def _has_turned(track: Track, region: Region) -> bool:

@@ -89,6 +89,19 @@ def test_an_object_turned_in_the_hand_is_one_id_known_from_every_side(studio, sh
         assert ids(studio.watch(frames, learn=False)) == {thing.id}
 
 
+def test_the_arm_that_carries_an_object_stays_out_of_its_outline(studio):
+    sprite, arm = studio.package(1), np.full((110, 150, 4), (120, 150, 210, 255), np.uint8)
+    arm[::12, :, :3] -= 12
+    with foveate.Recognizer(studio.db) as recognizer:
+        for t in range(120):
+            x, y = 380 + 50 * np.sin(t / 12), 240 + 30 * np.cos(t / 9)
+            result = recognizer.process(
+                studio.frame((sprite, x, y), *[(arm, x - 148, y)] * (t > 25))
+            )
+            assert all(studio.iou(thing.box, studio.boxes[0]) > 0.75 for thing in result.objects)
+    assert result.objects
+
+
 def test_two_things_carried_past_each_other_stay_two(studio):
     a, b = studio.package(5), studio.package(6)
     frames = (
