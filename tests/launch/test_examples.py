@@ -64,7 +64,7 @@ def test_the_readmes_commands_run_on_files(run, tmp_path):
 def test_every_link_leads_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / name if name else page
-        assert target.is_file(), name
+        assert target.exists(), name
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]

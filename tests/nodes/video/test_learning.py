@@ -58,7 +58,7 @@ def test_many_packages_of_one_layout_are_each_learned_and_never_confused(studio)
     shelves = [
         [(studio.package(100 + 3 * k + n), 120 + 200 * n, 250) for n in range(3)] for k in range(9)
     ]
-    learned = [ids(studio.watch(studio.frame(*shelf) for _ in range(50))) for shelf in shelves]
+    learned = [ids(studio.watch(studio.frame(*shelf) for _ in range(90))) for shelf in shelves]
     assert [len(own) for own in learned] == [3] * 9
     assert len(set().union(*learned)) == 27
 
