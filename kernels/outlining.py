@@ -25,6 +25,7 @@ _BORDER = 2  # cells
 _HALF_CONTRAST = 5.0  # the slope, in grey levels a pixel, of an edge that gives half support
 _PROPOSALS = 2  # through each of the top, right, bottom and left extremes
 _NEAR = 20  # cells from the point within which all steps weigh alike
+_LONG = 250  # cells around, past which length is no merit: a neat row would beat its members
 _SHORTEST = 28  # cells around
 _BRIGHTNESS = (190 * np.log(np.arange(256) + 60)).astype(np.float32)  # equal ratios, equal steps
 _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [0, -1, 1], [1, -0.5, -0.5]], np.float32)
@@ -145,7 +146,7 @@ def _judge(path: Array, labels: Array, motion: Array | None, cell: Array) -> Out
     closure = float(lengths @ support / lengths.sum())
     tenth = len(path) // 10
     weakest = np.convolve(np.r_[support, support[:tenth]], np.ones(tenth) / tenth, "valid").min()
-    merit = (closure + 0.3 * weakest - 0.36) * lengths.sum() ** 0.5 * contrast
+    merit = (closure + 0.3 * weakest - 0.36) * min(lengths.sum(), _LONG) ** 0.5 * contrast
     moving = False
     if motion is not None:
         together = cv2.mean(motion, mask)[0]
