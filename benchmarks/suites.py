@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 import foveate
-from benchmarks import inputs
+from benchmarks import inputs, viewing
 from benchmarks.measuring import best_seconds, rate, run, seconds
 from benchmarks.peer import WholeFrameSift
 from foveate.kernels.matching import nearest_two
@@ -169,6 +169,16 @@ def crowds(bench):
         )
 
 
+def viewer(bench):
+    """What a page takes of a full-speed replay, with the browser on the same computer"""
+    yield "Film", "Without a page", *viewing.PAGES
+    films = {"640×480": bench.drawn(count=400), "1920×1080": bench.drawn(size=FULL_HD, count=200)}
+    for name, film in (films | {video.name: video for video in bench.videos}).items():
+        if viewing.CHROMIUM:
+            rate, costs = viewing.page_costs(film, _length(film), bench.db, bench.fresh("toml"))
+            yield name, f"{rate:.0f} frames/s", *(f"{cost:.0%}" for cost in costs)
+
+
 def starting(bench):
     """Seconds from a command's start to its first result"""
     yield "`--help`", "`objects list`", "`run`", "`run`, first ever"
@@ -185,7 +195,11 @@ def starting(bench):
 
 def _near_end(film):
     """A frame at which the run is still at work."""
-    return int(0.9 * cv2.VideoCapture(str(film)).get(cv2.CAP_PROP_FRAME_COUNT))
+    return int(0.9 * _length(film))
+
+
+def _length(film):
+    return int(cv2.VideoCapture(str(film)).get(cv2.CAP_PROP_FRAME_COUNT))
 
 
 def _timeliness(outcome):
@@ -196,5 +210,5 @@ def _timeliness(outcome):
 
 SUITES = {
     suite.__name__: suite
-    for suite in (functions, matching, replays, stages, photos, live, crowds, starting)
+    for suite in (functions, matching, replays, stages, photos, live, crowds, viewer, starting)
 }

@@ -1,10 +1,16 @@
 """The first stage: a source's frames, numbered on from where an earlier capture stopped."""
 
+import math
+import time
+
+from msgspec.structs import replace
+
 from foveate.nodes.sources.source import Source
-from foveate.stream.messages import Frame
+from foveate.stream.messages import Controls, Frame
 from foveate.stream.parcels import Position, SourceState
 
 _RESUME_GAP = 0.1  # seconds put between an earlier capture's last frame and this one's first
+_EARLY = 0.9  # of a showing's period, or a camera's jitter would make it wait a frame more
 
 
 class CaptureStage:
@@ -12,6 +18,7 @@ class CaptureStage:
         self._source = source
         self._after: Position | None = None
         self._numbers, self._seconds, self._drops = 0, 0.0, 0  # added to each frame's own
+        self._shown = -math.inf
 
     @property
     def state(self) -> SourceState:
@@ -37,3 +44,13 @@ class CaptureStage:
         frame.number += self._numbers
         frame.dropped += self._drops
         return frame
+
+    def ration(self, controls: Controls) -> Controls:
+        """The controls for the frame that leaves now, which is shown only if one is due."""
+        if controls.showing is None:
+            return controls
+        now = time.monotonic()
+        if now - self._shown < _EARLY * controls.showing.period:
+            return replace(controls, showing=None)
+        self._shown = now
+        return controls

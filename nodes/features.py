@@ -9,24 +9,22 @@ from msgspec.structs import replace
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.shape import estimate_shape
 from foveate.kernels.common_motion import Moment, common_motion
-from foveate.kernels.geometry import area, as_points, inside, rectangle
+from foveate.kernels.geometry import area, as_points, inside
 from foveate.kernels.keypoints import Keypoints
-from foveate.kernels.motion import carry, shrink
+from foveate.kernels.motion import carry
 from foveate.kernels.outlining import Outline, find_outline, sketch
 from foveate.kernels.sift.detect import sift
 from foveate.nodes.settings import StageSettings
-from foveate.nodes.video.scenes import NO_IMAGE, frame_zoom, ignored_outlines, picture_size
+from foveate.nodes.video.fovea import keypoints_within
+from foveate.nodes.video.scenes import NO_IMAGE, ignored_outlines, is_cut, picture_size
 from foveate.stream.messages import Attended, Described, Look, Region, Scene
 
 _MEMORY = 10  # frames over which slow motion adds up
 _WIDEST = 1.3  # times a fixation's radius that its shape may reach
-_MARGIN = 8  # pixels of context around a region
-_FINEST_AREA = 280 * 280  # a larger region is read without doubling
 _SEARCHED, _STORED = 300, 500  # the most keypoints of a region
 _LARGEST = 0.75  # share of the picture; more is a scene, not an object
 _LEAST_MERIT = 1.5
 _VOUCHED = 0.8  # times the usual closure
-_CONTRAST = 0.03
 _CIRCLE = np.exp(2j * np.pi * np.arange(16) / 16).view(np.float64).reshape(-1, 2)
 
 
@@ -47,7 +45,7 @@ class FeatureStage:
 
     def step(self, attended: Attended) -> Described:
         frame, scene = attended.frame, attended.scene
-        if scene.previous != self._last or scene.previous < 0:
+        if is_cut(scene, self._last):
             self._past.clear()
         self._last = frame.number
         if frame.controls.learn:
@@ -74,9 +72,8 @@ class FeatureStage:
             region.moving, region.clipped = found.moving, found.clipped
         else:
             return region
-        keypoints = _keypoints(
-            scene, image, region.outline, _STORED if look.purpose == "outline" else _SEARCHED
-        )
+        limit = _STORED if look.purpose == "outline" else _SEARCHED
+        keypoints = keypoints_within(region.outline, scene, image, limit)
         for outline in ignored_outlines(scene, self._settings.camera):
             keypoints = keypoints[~inside(outline, keypoints.xy)]
         region.table, region.descriptors = keypoints.table, keypoints.descriptors
@@ -102,26 +99,3 @@ def _foveal(shape: Array, point: Array, radius: float) -> Array:
     reach = np.linalg.norm(shape - point, axis=1, keepdims=True) + 1e-6
     bounded = point + (shape - point) * np.minimum(_WIDEST * radius / reach, 1)
     return as_points(cv2.convexHull(as_points(np.vstack([bounded, point + radius * _CIRCLE]))))
-
-
-def _keypoints(scene: Scene, image: Array, outline: Array, limit: int) -> Keypoints:
-    """SIFT inside an outline, at twice the picture's detail unless the outline is large."""
-    size = picture_size(scene)
-    x0, y0 = np.clip(outline.min(axis=0) - _MARGIN, 0, size).astype(int).tolist()
-    x1, y1 = np.clip(outline.max(axis=0) + _MARGIN, 0, size).astype(int).tolist()
-    if len(outline) < 3 or x1 <= x0 or y1 <= y0:
-        return Keypoints.empty()
-    fine = (x1 - x0) * (y1 - y0) <= _FINEST_AREA
-    zoom = 2 if fine and frame_zoom(scene) >= 1.5 else 1
-    if zoom == 2:  # the frame has real detail to offer
-        (u0, v0), _, (u1, v1), _ = np.rint(rectangle(x0, y0, x1, y1) * frame_zoom(scene)).astype(
-            int
-        )
-        grey = shrink(
-            cv2.cvtColor(image[v0:v1, u0:u1], cv2.COLOR_BGR2GRAY), (2 * (x1 - x0), 2 * (y1 - y0))
-        )
-    else:
-        grey = cv2.cvtColor(scene.picture[y0:y1, x0:x1], cv2.COLOR_BGR2GRAY)
-    mask = cv2.fillPoly(np.zeros_like(grey), [((outline - (x0, y0)) * zoom).astype(np.int32)], (1,))
-    found = sift(grey, mask, upsample=fine and zoom == 1, contrast=_CONTRAST, limit=limit)
-    return found.moved(1 / zoom, x0 + 0.5 / zoom - 0.5, y0 + 0.5 / zoom - 0.5)

@@ -16,9 +16,9 @@ from foveate.nodes.video.budget import Budget
 from foveate.nodes.video.duplicates import Duplicates
 from foveate.nodes.video.examiner import Examiner
 from foveate.nodes.video.follower import warm_up_following
+from foveate.nodes.video.inspecting import inspect
 from foveate.nodes.video.learner import Learner
-from foveate.nodes.video.reporting import glance, inspection
-from foveate.nodes.video.scenes import to_frame
+from foveate.nodes.video.scenes import glance, is_cut, to_frame
 from foveate.nodes.video.tracker import Tracker
 from foveate.stream.messages import Described, Feedback, Frame, Recognized, Region, Scene
 from foveate.stream.results import Event, Outcome, Result, Sighting
@@ -84,12 +84,12 @@ class RecognitionStage:
             result,
             self._feedback(frame, examiner),
             picture if frame.controls.picture else None,
-            inspection(self._tracker.in_view(), described.regions, scene),
+            inspect(described, self._tracker.in_view()),
             self._no_room,
         )
 
     def _follow(self, frame: Frame, scene: Scene, pyramid: Pyramid, *, learning: bool) -> None:
-        cut = scene.previous < 0 or scene.previous != self._last
+        cut = is_cut(scene, self._last)
         self._last = frame.number
         self._tracker.follow(scene, pyramid, cut=cut)
         if cut or not learning:

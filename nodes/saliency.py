@@ -59,8 +59,9 @@ class SaliencyStage:
         most = min(room, max(spare, 1), int(self._budget.left)) if allow.any() else 0
         # Only what may be stored needs its vector, so most frames of a swept scene need no map.
         storing = any(request.purpose == "outline" for request in feedback.requests)
+        shown = frame.controls.showing is not None and frame.controls.showing.layers
         salience = None
-        if storing or most > 0 or frame.controls.inspect:
+        if storing or most > 0 or shown:
             model, mask_scale = self._settings.attention.model, self._settings.attention.mask_scale
             salience = models.look(
                 scene.picture, model, mask_scale=mask_scale, target=feedback.target
@@ -69,7 +70,7 @@ class SaliencyStage:
         looks = [_requested(request, salience, radius) for request in feedback.requests]
         if salience and most > 0:
             looks += self._explore(salience, movement, allow, radius, most)
-        if salience and frame.controls.inspect:
+        if salience and shown:
             scene.saliency = (255 * salience.map).astype(np.uint8)
         image = NO_IMAGE if scene.picture is frame.image else frame.image
         return Attended(replace(frame, image=image, feedback=Feedback()), scene, looks)

@@ -14,13 +14,26 @@ Array: TypeAlias = np.ndarray[Any, Any]
 Purpose: TypeAlias = Literal["explore", "check", "outline"]
 
 
+class Showing(Struct, frozen=True):
+    """What the viewer wants beside some of the results. None of it changes a result."""
+
+    period: float  # seconds between the frames that are shown; the others cost nothing
+    layers: bool = False
+    explained: tuple[int, ...] | None = ()  # the objects to give evidence for; None for all
+
+
 class Controls(Struct, frozen=True):
     """What a user can change during a run."""
 
     learn: bool = True
     find: str | None = None  # the name or id of an object to bias attention towards
-    picture: bool = False  # return the picture with the result
-    inspect: bool = False  # return an `Inspection` too
+    filming: bool = False  # return every frame's picture
+    showing: Showing | None = None  # capture leaves it on only those frames that are due
+
+    @property
+    def picture(self) -> bool:
+        """Whether a frame with these controls returns its picture."""
+        return self.filming or self.showing is not None
 
 
 class Request(Struct):
@@ -59,7 +72,7 @@ class Scene(Struct):
     previous: int  # the frame that `flow` and `camera` start from; -1 after a cut
     flow: Array  # (rows, columns, 2), stretched over the picture
     camera: Array  # (3, 3), the pose that most of the picture followed
-    saliency: Array | None = None  # for an inspection
+    saliency: Array | None = None  # for the viewer's layers
 
 
 class Look(Struct):
@@ -111,13 +124,20 @@ class Evidence(Struct):
     live: Array  # (N, 2)
 
 
-class Inspection(Struct):
-    """The stages' inner results for one frame, in the result's coordinates."""
+class Layers(Struct):
+    """The stages' inner results for one frame."""
 
     saliency: Array  # uint8, smaller than the frame and stretched over all of it
     masks: list[Array]  # a (K, 2) polygon for each region
     keypoints: Array  # (N, 5): x, y, scale, angle, response
-    evidence: list[Evidence]
+
+
+class Inspection(Struct):
+    """The answer to a `Showing`, in the result's coordinates."""
+
+    asked: Showing
+    layers: Layers | None = None
+    evidence: list[Evidence] = []
 
 
 class Recognized(Struct):

@@ -36,7 +36,7 @@ def demo(
         db = Path(folder, "demo.db")
         check_outputs(settings, DEMO, db, config)
         pipeline = Pipeline(DEMO, db, settings, report=say)
-        operate(pipeline, viewer=not headless, also=Narrator(paced=not headless).tell)
+        operate(pipeline, viewer=not headless, narrate=Narrator(paced=not headless).tell)
 
 
 class Narrator:

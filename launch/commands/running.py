@@ -1,9 +1,11 @@
 """What `run`, `demo` and `node` share: signals, the viewer, the status line and the summary."""
 
 import signal
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -16,33 +18,46 @@ from foveate.pipeline.systemd import notify
 from foveate.stream.health import Health
 from foveate.stream.messages import Recognized
 
+if TYPE_CHECKING:
+    from foveate.viewer.server import Viewer
+
 _INTERRUPTED = 128 + signal.SIGINT
 
 
-def operate(
-    pipeline: Pipeline,
-    *,
-    viewer: bool,
-    also: Taker | None = None,
-) -> None:
-    """Run a pipeline to its end, for a user at a terminal or for a service manager."""
-    tally = Tally()
-    with _stopping_on_signals(pipeline) as signals, ExitStack() as stack:
-        takers = stack.enter_context(running(pipeline))
-        takers += [tally.add, also] if also else [tally.add]
-        if mode := pipeline.health().mode:
-            say(f"{describe(pipeline.source)}: {mode}")
-        if viewer and not pipeline.stopped:
-            from foveate.viewer.server import Viewer
+def operate(pipeline: Pipeline, *, viewer: bool, narrate: Taker | None = None) -> None:
+    """Run a pipeline to its end, for a user at a terminal or for a service manager.
 
-            page = stack.enter_context(Viewer(pipeline, pipeline.db, pipeline.settings.viewer))
-            say(f"Viewer: {page.address}")
-            takers.append(page.show)
-        _deliver(pipeline, takers, tally)
-    if tally.results:
-        say(tally.summary())
-    if signal.SIGINT in signals:
+    `narrate` is for the demo, which sets its own pace and leaves nothing to name.
+    """
+    tally, page = Tally(), None
+    with _stopping_on_signals(pipeline) as signals, ExitStack() as serving:
+        with running(pipeline) as takers:
+            takers += [tally.add, narrate] if narrate else [tally.add]
+            if mode := pipeline.health().mode:
+                say(f"{describe(pipeline.source)}: {mode}")
+            if viewer and not pipeline.stopped:
+                from foveate.viewer.server import Viewer
+
+                page = serving.enter_context(Viewer(pipeline, paced=narrate is not None))
+                say(f"Viewer: {page.address}")
+                takers.append(page.show)
+            _deliver(pipeline, takers, tally)
+        if tally.results:
+            say(tally.summary())
+        interrupted = signal.SIGINT in signals
+        # A replay may be over in seconds. A program that started it is not kept waiting.
+        if page and pipeline.may_learn and not narrate and sys.stderr.isatty():
+            _stay_for_naming(page, signals)
+    if interrupted:
         raise typer.Exit(_INTERRUPTED)
+
+
+def _stay_for_naming(page: "Viewer", signals: set[int]) -> None:
+    if page.watched and not signals:
+        page.finish()
+        say("The page stays for naming objects. Close it, or press Ctrl-C, to end.")
+    while page.watched and not signals:
+        time.sleep(TICK)
 
 
 @contextmanager

@@ -62,7 +62,7 @@ class Pipeline:
         self._plan = Plan(
             settings, _for_nodes(source), realtime, str(db), learn, alone=names != STAGES
         )
-        self.controls = Controls(learn, find, picture=settings.output.video is not None)
+        self.controls = Controls(learn, find, filming=settings.output.video is not None)
         self._monitor = Monitor(one_clock=not self._plan.alone)
         self._continuity = Continuity()
         self._inbox = Inbox()
@@ -125,8 +125,6 @@ class Pipeline:
         if changes.get("learn") and not self.may_learn:
             raise InputError("This run has its database open for reading only, so it cannot learn.")
         check_target(self.db, changes.get("find"))
-        if self.settings.output.video is not None:
-            changes["picture"] = True
         with self._ordering:
             self.controls = replace(self.controls, **changes)
             self._order()

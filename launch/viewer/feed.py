@@ -5,105 +5,70 @@ pipeline stops sending pictures back.
 """
 
 import asyncio
-import math
 import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
 
-import cv2
-import msgspec
-import numpy as np
-
-from foveate.kernels.arrays import Array
+from foveate.pipeline.supervisor import Pipeline
 from foveate.stream.errors import InputError
-from foveate.stream.messages import Inspection, Recognized
-from foveate.viewer.settings import ViewerSettings
+from foveate.stream.messages import Recognized, Showing
+from foveate.viewer.shot import Shot
 
 LEASE = 2.0  # seconds for which a request keeps pictures coming
 LONGEST_WAIT = 1.0  # seconds that a request waits for a new frame; less than the lease
+LONGEST_PAUSING = 5.0  # seconds for the frames in flight to pass, however large
 PAGES = 8  # pages whose last frames are kept for teaching
-JPEG_QUALITY = 80
-
-
-class Shot:
-    """A frame with its picture. It is encoded once, and only if a page asks for it."""
-
-    def __init__(self, serial: int, recognized: Recognized, picture: Array, max_side: int) -> None:
-        self.serial = serial
-        self.recognized = recognized
-        self.picture = picture
-        self._max_side = max_side
-
-    @cached_property
-    def packet(self) -> bytes:
-        """A length, that many bytes of JSON, then the JPEG: outlines travel with their picture."""
-        inspection = self.recognized.inspection
-        header = msgspec.json.encode(
-            {
-                "serial": self.serial,
-                "result": self.recognized.result,
-                "inspection": inspection and _plain(inspection),
-            },
-            enc_hook=lambda array: np.round(array.astype(float), 2).tolist(),
-        )
-        picture = self.picture
-        if (zoom := self._max_side / max(picture.shape[:2])) < 1:
-            height, width = (max(1, round(side * zoom)) for side in picture.shape[:2])
-            picture = cv2.resize(picture, (width, height))
-        jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
-        return len(header).to_bytes(4) + header + jpeg.tobytes()
-
-
-def _plain(inspection: Inspection) -> dict[str, object]:
-    height, width = inspection.saliency.shape
-    return {
-        "saliency": {"width": width, "height": height, "values": inspection.saliency.tobytes()},
-        "masks": inspection.masks,
-        "keypoints": inspection.keypoints[:, :4],
-        "evidence": inspection.evidence,
-    }
+STILLS = Showing(0.0, layers=True, explained=None)  # a paused frame may be looked at in any way
 
 
 class Feed:
     """`offer` is for the pipeline's thread; all else runs on the viewer's loop."""
 
     def __init__(
-        self, steer: Callable[..., None], loop: asyncio.AbstractEventLoop, settings: ViewerSettings
+        self, pipeline: Pipeline, loop: asyncio.AbstractEventLoop, rate: float, max_side: int
     ) -> None:
         self.offered_at: float | None = None
         self.frame: int | None = None
-        self.period = 0.0  # seconds between the last two frames, on the source's clock
-        self._time = 0.0
-        self._steer = steer
+        self._pipeline = pipeline
         self._loop = loop
-        self._settings = settings
+        self._period = 1 / rate
+        self._max_side = max_side
         self._serial = 0
         self._newest: Shot | None = None
         self._waiting: set[asyncio.Event] = set()
         self._served: dict[str, deque[Shot]] = {}
-        self._asked = {"picture": -math.inf, "inspect": -math.inf}
-        self._steered = dict.fromkeys(self._asked, False)
+        self._wishes: dict[tuple[bool, int | None], float] = {}  # when each was last made
+        self._stills = False
 
     def offer(self, recognized: Recognized) -> None:
-        result = recognized.result
-        self.period, self._time = result.time - self._time, result.time
-        self.offered_at, self.frame = time.monotonic(), result.frame
-        if recognized.picture is None:
-            self._newest = None
+        self.offered_at, self.frame = time.monotonic(), recognized.result.frame
+        picture, inspection = recognized.picture, recognized.inspection
+        if picture is None or inspection is None:
             return
         self._serial += 1
-        self._newest = Shot(self._serial, recognized, recognized.picture, self._settings.max_side)
+        self._newest = Shot(self._serial, recognized.result, picture, inspection, self._max_side)
         if self._waiting:
             self._loop.call_soon_threadsafe(self._wake)
 
-    async def next_shot(self, after: int, *, inspect: bool) -> Shot | None:
+    async def next_shot(self, after: int, *, layers: bool, explain: int | None) -> Shot | None:
         """The newest frame, as soon as there is one later than `after`."""
-        return await self._first(lambda shot: shot.serial > after, inspect=inspect)
+        self._wishes[layers, explain] = time.monotonic()
+        self.apply_demand()
+        return await self._first(lambda shot: shot.serial > after, LONGEST_WAIT)
 
-    async def await_inspection(self) -> None:
-        await self._first(lambda shot: shot.recognized.inspection is not None, inspect=True)
+    async def pause(self) -> None:
+        """Frames in flight have no picture, so stop at the first that has everything."""
+        self._stills = True
+        self.apply_demand()
+        await self._first(lambda shot: shot.inspection.asked == STILLS, LONGEST_PAUSING)
+        if self._stills:
+            self._pipeline.pause()
+
+    def resume(self) -> None:
+        self._stills, self.offered_at = False, time.monotonic()  # the pause was no silence
+        self.apply_demand()
+        self._pipeline.resume()
 
     def remember(self, page: str, shot: Shot) -> None:
         """Keep what a page may be showing: this frame, or the one before while this travels."""
@@ -120,22 +85,26 @@ class Feed:
         raise InputError("That frame is gone; drag the box again.")
 
     def apply_demand(self) -> None:
-        now = time.monotonic()
-        wanted = {control: now - asked < LEASE for control, asked in self._asked.items()}
-        if wanted != self._steered:
-            self._steered = wanted
-            self._steer(**wanted)
+        showing = STILLS if self._stills else self._wished()
+        if showing != self._pipeline.controls.showing:
+            self._pipeline.steer(showing=showing)
+            if showing is None:
+                self._newest = None  # the next page would get an old picture
 
-    async def _first(self, fits: Callable[[Shot], bool], *, inspect: bool) -> Shot | None:
-        self._asked["picture"] = time.monotonic()
-        if inspect:
-            self._asked["inspect"] = time.monotonic()
-        self.apply_demand()
+    def _wished(self) -> Showing | None:
+        now = time.monotonic()
+        self._wishes = {wish: made for wish, made in self._wishes.items() if now - made < LEASE}
+        if not self._wishes:
+            return None
+        layers, objects = zip(*self._wishes, strict=True)
+        return Showing(self._period, any(layers), tuple(sorted(set(objects) - {None})))
+
+    async def _first(self, fits: Callable[[Shot], bool], patience: float) -> Shot | None:
         arrival = asyncio.Event()
         self._waiting.add(arrival)
         try:
             with suppress(TimeoutError):
-                async with asyncio.timeout(LONGEST_WAIT):
+                async with asyncio.timeout(patience):
                     while not ((shot := self._newest) and fits(shot)):
                         await arrival.wait()
                         arrival.clear()

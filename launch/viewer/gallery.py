@@ -1,14 +1,11 @@
 """The routes that read and edit the database."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from aiohttp import web
 from msgspec import Meta, Struct
@@ -18,13 +15,11 @@ from foveate.database import Database
 from foveate.nodes.database.errors import Missing
 from foveate.nodes.database.location import is_vacant
 from foveate.nodes.database.records import StoredObject, valid_name
+from foveate.pipeline.supervisor import Pipeline
 from foveate.stream.errors import InputError
 from foveate.viewer.feed import Feed
 from foveate.viewer.replies import read_body, read_query, reply
 from foveate.viewer.teacher import Lesson, Teacher
-
-if TYPE_CHECKING:
-    from foveate.pipeline.supervisor import Pipeline
 
 Answer = TypeVar("Answer")
 Box = tuple[float, float, float, float]
@@ -62,15 +57,14 @@ class DraggedBox(Struct, forbid_unknown_fields=True):
 
 
 class GalleryRoutes:
-    def __init__(self, pipeline: Pipeline, path: Path, feed: Feed) -> None:
+    def __init__(self, pipeline: Pipeline, feed: Feed) -> None:
         self._pipeline = pipeline
-        self._path = path
+        self._path = pipeline.db
         self._feed = feed
         self._teacher = Teacher()
         self._database: Database | None = None
-        self._worker = ThreadPoolExecutor(
-            1, "gallery"
-        )  # a wait for the file must not stop pictures
+        # A wait for the file must not stop the pictures.
+        self._worker = ThreadPoolExecutor(1, "gallery")
 
     def table(self, root: str) -> list[web.RouteDef]:
         return [
@@ -138,13 +132,11 @@ class GalleryRoutes:
         self._require_writable()
         dragged = await read_body(request, DraggedBox)
         shot = self._feed.recall(dragged.page, dragged.serial)
-        zoom = shot.picture.shape[1] / shot.recognized.result.size[0]
-        box = [zoom * edge for edge in dragged.box]
         name = valid_name(dragged.name)
-        lesson = Lesson(self._path, self._pipeline.settings, name, shot.picture, box)
+        lesson = Lesson(self._path, self._pipeline.settings, name, shot.picture, dragged.box)
         taught = await self._teacher.teach(lesson)
         # An unnamed object in that very box is the same thing, and would keep the name off it.
-        for seen in shot.recognized.result.objects:
+        for seen in shot.result.objects:
             if _coincide(seen.box, dragged.box):
                 await self._edit(partial(_absorb, object_id=seen.id, taught=taught))
         return reply({"id": taught})

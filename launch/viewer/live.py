@@ -1,32 +1,28 @@
 """The routes that watch and steer the run."""
 
-from __future__ import annotations
-
 import asyncio
-import math
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from aiohttp import web
 from msgspec import Meta, Struct
 
+from foveate.pipeline.supervisor import Pipeline
 from foveate.stream.errors import InputError
 from foveate.viewer.feed import Feed
 from foveate.viewer.replies import read_body, read_query, reply
-from foveate.viewer.settings import ViewerSettings
-
-if TYPE_CHECKING:
-    from foveate.pipeline.supervisor import Pipeline
 
 STATUS_PERIOD = 0.5  # seconds
-FLAT_OUT_RATE = 5.0  # pictures a second of a replay that needs every core, the browser's included
+
+ObjectId = Annotated[int, Meta(ge=1, le=10**18)]
 
 
 class FrameQuery(Struct):
     page: Annotated[str, Meta(max_length=64)]
     after: int = 0
-    inspect: bool = False
+    layers: bool = False
+    explain: ObjectId | None = None
 
 
 class StatusQuery(Struct):
@@ -35,7 +31,7 @@ class StatusQuery(Struct):
 
 class Command(Struct, forbid_unknown_fields=True):
     do: Literal["pause", "resume", "step", "learn", "stop learning", "find"]
-    id: Annotated[int, Meta(ge=1)] | None = None  # the object to find
+    id: ObjectId | None = None  # the object to find
 
 
 class Ending(Struct):
@@ -44,11 +40,11 @@ class Ending(Struct):
 
 
 class LiveRoutes:
-    def __init__(self, pipeline: Pipeline, feed: Feed, settings: ViewerSettings) -> None:
+    def __init__(self, pipeline: Pipeline, feed: Feed) -> None:
         self.polled_at: float | None = None
+        self.finished = False  # the file is over, but the page stays
         self._pipeline = pipeline
         self._feed = feed
-        self._settings = settings
         self._ending: Ending | None = None
         self._ended = asyncio.Event()
 
@@ -65,9 +61,7 @@ class LiveRoutes:
 
     async def _frame(self, request: web.Request) -> web.Response:
         query = read_query(request, FrameQuery)
-        # A paused file's next step may be looked at in any way.
-        inspect = query.inspect or self._pipeline.paused
-        shot = await self._feed.next_shot(query.after, inspect=inspect)
+        shot = await self._feed.next_shot(query.after, layers=query.layers, explain=query.explain)
         if shot is None:
             return web.Response(status=204)
         self._feed.remember(query.page, shot)
@@ -86,14 +80,12 @@ class LiveRoutes:
         if command.do in ("pause", "step") and self._pipeline.live:
             raise InputError("A live source cannot be paused.")
         match command.do:
-            case "pause":
-                await self._feed.await_inspection()  # so that every layer works on the still
-                self._pipeline.pause()
-            case "resume":
-                self._feed.offered_at = time.monotonic()  # the pause was no silence
-                self._pipeline.resume()
-            case "step":
+            case "step" if self._pipeline.paused:
                 self._pipeline.step()
+            case "pause" | "step":
+                await self._feed.pause()
+            case "resume":
+                self._feed.resume()
             case "find":
                 target = command.id and str(command.id)
                 await asyncio.to_thread(self._pipeline.steer, find=target)  # it reads the database
@@ -103,11 +95,9 @@ class LiveRoutes:
 
     def _report(self) -> web.Response:
         pipeline, offered_at = self._pipeline, self._feed.offered_at
-        health = pipeline.health()
-        paced = pipeline.live or pipeline.paused or 0.8 < health.rate * self._feed.period < 1.2
         return reply(
             {
-                "health": health,
+                "health": pipeline.health(),
                 "live": pipeline.live,
                 "paused": pipeline.paused,
                 "frame": self._feed.frame,
@@ -116,7 +106,7 @@ class LiveRoutes:
                 "learn": pipeline.controls.learn,
                 "find": pipeline.controls.find,
                 "writable": pipeline.may_learn,
-                "max_rate": min(self._settings.max_rate, math.inf if paced else FLAT_OUT_RATE),
+                "finished": self.finished,
                 "ending": self._ending,
             }
         )

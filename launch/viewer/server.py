@@ -1,7 +1,5 @@
 """The viewer's web server, on a thread of the supervising process."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import os
@@ -12,11 +10,12 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
+from foveate.pipeline.supervisor import Pipeline
 from foveate.stream.errors import InputError
 from foveate.stream.messages import Recognized
 from foveate.viewer.feed import LEASE, Feed
@@ -24,27 +23,32 @@ from foveate.viewer.gallery import GalleryRoutes
 from foveate.viewer.guard import Guard
 from foveate.viewer.live import Ending, LiveRoutes
 from foveate.viewer.replies import explain_errors, sentence
-from foveate.viewer.settings import USUAL_PORT, ViewerSettings
-
-if TYPE_CHECKING:
-    from foveate.pipeline.supervisor import Pipeline
+from foveate.viewer.settings import USUAL_PORT
 
 STATIC = Path(__file__).with_name("static")
 FAREWELL = 0.2  # seconds that an open page gets to fetch the last frame and the ending
+FLAT_OUT_RATE = 5.0  # pictures a second of a replay that needs every core, the browser's included
+BROWSER_START = 15.0  # seconds
 
 
 class Viewer:
-    """Serves the page at `address` between entering and leaving."""
+    """Serves the page at `address` between entering and leaving.
+
+    `paced` says that the caller holds a replay to the speed of a camera.
+    """
 
     address: str
 
-    def __init__(self, pipeline: Pipeline, db: Path, settings: ViewerSettings) -> None:
-        self._settings = settings
+    def __init__(self, pipeline: Pipeline, *, paced: bool = False) -> None:
+        self._settings = settings = pipeline.settings.viewer
         self._guard = Guard()
         self._loop = asyncio.new_event_loop()
-        self._feed = Feed(pipeline.steer, self._loop, settings)
-        self._live = LiveRoutes(pipeline, self._feed, settings)
-        self._gallery = GalleryRoutes(pipeline, Path(db), self._feed)
+        flat_out = not (pipeline.live or paced)
+        rate = min(settings.max_rate, FLAT_OUT_RATE) if flat_out else settings.max_rate
+        self._feed = Feed(pipeline, self._loop, rate, settings.max_side)
+        self._live = LiveRoutes(pipeline, self._feed)
+        self._gallery = GalleryRoutes(pipeline, self._feed)
+        self._expected_until = 0.0
         self._thread = threading.Thread(target=self._loop.run_forever, name="viewer", daemon=True)
 
     def __enter__(self) -> Self:
@@ -59,6 +63,7 @@ class Viewer:
         asyncio.run_coroutine_threadsafe(self._start(listener), self._loop).result()
         if self._settings.open_browser and _has_desktop():
             _open_browser(f"{origin}/{self._guard.issue_ticket()}")
+            self._expected_until = time.monotonic() + BROWSER_START
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
@@ -72,6 +77,16 @@ class Viewer:
     def show(self, recognized: Recognized) -> None:
         """Make this the newest frame. Never waits."""
         self._feed.offer(recognized)
+
+    def finish(self) -> None:
+        """Tell pages that no more frames will come, and that the gallery still works."""
+        self._live.finished = True
+
+    @property
+    def watched(self) -> bool:
+        """Whether a page is open, or the browser that was started may yet come."""
+        polled_at = self._live.polled_at
+        return time.monotonic() < (polled_at + LEASE if polled_at else self._expected_until)
 
     async def _start(self, listener: socket.socket) -> None:
         app = web.Application()
@@ -95,7 +110,7 @@ class Viewer:
     async def _stop(self, ending: Ending) -> None:
         self._lapsing.cancel()
         self._live.end(ending)
-        if (polled_at := self._live.polled_at) and time.monotonic() - polled_at < LEASE:
+        if self.watched:
             await asyncio.sleep(FAREWELL)
         await self._runner.cleanup()
         await self._gallery.close()

@@ -8,6 +8,7 @@ import asyncio
 import json
 import sys
 from asyncio.subprocess import PIPE, Process
+from collections.abc import Sequence
 from contextlib import suppress
 from os import fsdecode, fsencode
 from pathlib import Path
@@ -29,7 +30,7 @@ class Lesson(NamedTuple):
     settings: Settings
     name: str
     picture: Array
-    box: list[float]
+    box: Sequence[float]
 
 
 class Teacher:
@@ -85,11 +86,9 @@ def _kill(process: Process) -> None:
 
 
 def _serve() -> None:
-    from foveate.nodes.teaching import make_view
+    from foveate.nodes.teaching import warm_up
 
-    noise = np.random.default_rng(0).integers(0, 256, (128, 128, 3), np.uint8)
-    with suppress(InputError):
-        make_view(noise, None, Settings())  # loads the kernels
+    warm_up()
     order = sys.stdin.buffer.read()
     if not order:  # the run is gone
         return

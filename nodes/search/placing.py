@@ -35,7 +35,7 @@ def place(lead: Lead, loaded: Loaded, points: Array, field: Field) -> Placement 
     for _ in range(ROUNDS):
         if pose is None:
             return None
-        radius = REACH * _tolerance(live)
+        radius = reach(live)
         first, second = pair_by_pose(pose, view.keypoints.table, loaded.signatures, field, radius)
         stored, live = view.keypoints.table[first, :2], points[second]
         pose, inliers = _fit(stored, live, view.outline, 1.0)
@@ -46,6 +46,11 @@ def place(lead: Lead, loaded: Loaded, points: Array, field: Field) -> Placement 
         return None
     stored, live = stored[inliers], live[inliers]
     return Placement(pose, stored, live, second[inliers], len(set(live[:, 0].tolist())))
+
+
+def reach(live: Array) -> float:
+    """How far from where a pose puts it a keypoint may be, among these live ones."""
+    return REACH * _tolerance(live)
 
 
 def _tolerance(live: Array) -> float:

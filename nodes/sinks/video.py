@@ -34,7 +34,7 @@ class VideoOut(Sink):
 
     def write(self, recognized: Recognized) -> None:
         if recognized.picture is None:
-            raise ValueError("VideoOut needs results with pictures: set Controls.picture.")
+            raise ValueError("VideoOut needs results with pictures: set Controls.filming.")
         result = recognized.result
         try:
             if self._writer is None:

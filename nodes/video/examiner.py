@@ -93,7 +93,6 @@ class Examiner:
             return
         rivals = self.tracker.rivals(object_id, follower)
         if all(self.duplicates.displaces(object_id, follower, r, picture) for r in rivals):
-            face = Face(match.view_id, follower, match.stored)
-            self.tracker.admit(object_id, face, match.confidence)
+            self.tracker.admit(object_id, Face(match.view_id, follower), match.confidence)
         if self.learner and rivals:
             self.duplicates.merge_if_proved(object_id, follower, rivals[0])

@@ -16,7 +16,6 @@ from foveate.stream.results import Event, Outcome
 
 _CLEAR_MERIT = 8.0
 _REVIEW_REST = 6  # frames between outlines of a track that fits poorly, at first
-_EVIDENCE = 40  # keypoints shown for a view just learned
 _SURENESS = 0.9
 
 
@@ -88,14 +87,13 @@ class Learner:
     def _store(self, candidate: Candidate) -> None:
         self.make_room()
         follower = candidate.follower
-        view, evidence = follower.view, follower.view.keypoints.xy[:_EVIDENCE].copy()
         if track := candidate.parent:
-            view_id = self._catalog.add_view(track.object_id, view)
-            track.offer(Face(view_id, follower, evidence), insist=True)
+            view_id = self._catalog.add_view(track.object_id, follower.view)
+            track.offer(Face(view_id, follower), insist=True)
             return
-        object_id, view_id = self._catalog.add_object(view)
+        object_id, view_id = self._catalog.add_object(follower.view)
         self._events.append(Event("learned", object_id))
-        track = self._tracker.start(object_id, Face(view_id, follower, evidence), _SURENESS)
+        track = self._tracker.start(object_id, Face(view_id, follower), _SURENESS)
         track.learned_merit = candidate.merit
 
     def request(self) -> Request | None:

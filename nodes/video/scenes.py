@@ -6,7 +6,8 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.geometry import rectangle
 from foveate.kernels.motion import shrink
 from foveate.nodes.settings.camera import CameraSettings
-from foveate.stream.messages import Scene
+from foveate.stream.messages import Look, Scene
+from foveate.stream.results import Glance, Outcome
 
 NO_IMAGE = np.zeros((0, 0, 3), np.uint8)
 
@@ -17,6 +18,11 @@ def working_picture(image: Array, most_pixels: int) -> Array:
     if zoom >= 1:
         return image
     return shrink(image, (max(round(width * zoom), 1), max(round(height * zoom), 1)))
+
+
+def is_cut(scene: Scene, last: int) -> bool:
+    """Whether nothing carries over from the frame `last`. A lost frame counts as a cut."""
+    return scene.previous < 0 or scene.previous != last
 
 
 def picture_size(scene: Scene) -> tuple[int, int]:
@@ -44,3 +50,8 @@ def to_frame(scene: Scene, points: Array) -> Array:
 
 def ignored_outlines(scene: Scene, camera: CameraSettings) -> list[Array]:
     return [rectangle(*box) / np.float32(frame_zoom(scene)) for box in camera.ignore]
+
+
+def glance(look: Look, outcome: Outcome, scene: Scene) -> Glance:
+    x, y = to_frame(scene, np.array([look.x, look.y])).tolist()
+    return Glance(round(x, 1), round(y, 1), round(look.radius * frame_zoom(scene), 1), outcome)

@@ -30,7 +30,6 @@ class Face:
 
     view_id: int
     follower: Follower
-    evidence: Array  # the view's keypoints that were matched
 
     @property
     def worth(self) -> float:

@@ -40,8 +40,8 @@ export async function control(command) {
 }
 
 /** The newest frame after this serial number, or null if none came in time. */
-export async function fetchFrame(after, inspect) {
-  const response = await ask("frame", { page, after, inspect });
+export async function fetchFrame(after, wishes) {
+  const response = await ask("frame", { page, after, ...wishes });
   if (response.status === 204) return null;
   const packet = await response.arrayBuffer();
   const end = 4 + new DataView(packet).getUint32(0);

@@ -3,7 +3,7 @@
 import { get, sleep, viewUrl } from "./api.js";
 import { pick } from "./detail.js";
 import { $, ago, element, handle, setText, title } from "./dom.js";
-import { on, state } from "./state.js";
+import { inView, on, state } from "./state.js";
 
 const PAGE = 24;
 const PERIOD_MS = 1000;
@@ -21,15 +21,15 @@ function makeCard(id) {
 }
 
 function showCards() {
-  const inView = new Set(state.frame?.result.objects.map(({ id }) => id));
+  const present = new Set(inView().map(({ id }) => id));
   for (const [id, card] of cards) {
     const [image, name, seen] = card.children;
     const cover = viewUrl(card.thing.cover);
     if (image.getAttribute("src") !== cover) image.src = cover;
-    if (inView.has(id)) card.seenAt = Date.now() / 1000; // the database hears of it a little later
+    if (present.has(id)) card.seenAt = Date.now() / 1000; // the database hears of it a little later
     setText(name, title(card.thing));
-    setText(seen, inView.has(id) ? "in view" : ago(Math.max(card.seenAt ?? 0, card.thing.last_seen) || null));
-    card.classList.toggle("in-view", inView.has(id));
+    setText(seen, present.has(id) ? "in view" : ago(Math.max(card.seenAt ?? 0, card.thing.last_seen) || null));
+    card.classList.toggle("in-view", present.has(id));
     card.ariaPressed = id === state.selected?.id;
   }
 }
@@ -65,8 +65,7 @@ function turnTo(first) {
 
 async function keepFresh() {
   while (!state.status?.ending) {
-    await new Promise(requestAnimationFrame);
-    await refresh().catch(() => {}); // the curtain tells of a lost connection
+    if (!document.hidden) await refresh().catch(() => {}); // the curtain tells of a lost connection
     await sleep(PERIOD_MS);
   }
 }

@@ -1,7 +1,7 @@
 // The run's figures, and a curtain over the picture whenever it is not what the camera sees now.
 
 import { $, counted, element, setText } from "./dom.js";
-import { on, state } from "./state.js";
+import { isOver, on, state } from "./state.js";
 
 const LONGEST_SILENCE = 2; // seconds without a result before the picture counts as stale
 const TONES = { running: "good", starting: "warn", compiling: "warn" };
@@ -13,6 +13,7 @@ function condition({ status, gone, frame, box }) {
   if (status?.ending?.failed) return ["bad", "The pipeline failed", status.ending.reason];
   if (status?.ending) return ["warn", "The run has ended", "You can close this page."];
   if (gone || !status) return ["bad", "No connection", "The run has stopped, or cannot be reached."];
+  if (status.finished) return ["warn", "The file has ended", "You can still name its objects. Close this page when you are done."];
   const { stages, trouble } = status.health;
   if (trouble) return ["bad", "Camera lost", trouble];
   if (status.paused) return ["warn", "Paused", frame ? null : "Step or play to see a picture."];
@@ -41,12 +42,14 @@ function showCondition() {
   $("#stage").classList.toggle("interrupted", explanation !== null);
   const over = state.gone || Boolean(state.status?.ending);
   document.body.classList.toggle("over", over);
-  $("aside").inert = $("#watch .spread").inert = over;
+  document.body.classList.toggle("finished", isOver());
+  $("aside").inert = over;
+  $("#watch .spread").inert = over || isOver();
   document.title = tone === "good" ? "foveate" : `${name} · foveate`;
 }
 
 function stageCard({ name, state: doing, rate, latency_ms, drops, restarts }) {
-  const tone = state.gone || state.status.ending ? "" : (TONES[doing] ?? "bad");
+  const tone = state.gone || isOver() ? "" : (TONES[doing] ?? "bad");
   const work = doing === "running" ? `${rate.toFixed(0)}/s · ${latency_ms.toFixed(1)} ms` : doing;
   return element(
     "div",
@@ -59,8 +62,8 @@ function stageCard({ name, state: doing, rate, latency_ms, drops, restarts }) {
 
 function showFigures() {
   if (!state.status) return;
-  const { health, frame, total, ending } = state.status;
-  const running = !state.gone && !ending;
+  const { health, frame, total } = state.status;
+  const running = !state.gone && !isOver();
   setText($("#rate"), running ? health.rate.toFixed(0) : "–");
   setText($("#latency"), (running && health.latency_ms?.toFixed(0)) || "–");
   $("#latency").parentNode.hidden = !state.status.live;

@@ -2,7 +2,7 @@
 
 import { fetchFrame, get, sleep } from "./api.js";
 import { corrected } from "./labels.js";
-import { state, update } from "./state.js";
+import { isOver, state, update } from "./state.js";
 import "./controls.js";
 import "./detail.js";
 import "./gallery.js";
@@ -12,20 +12,22 @@ import "./teach.js";
 import "./why.js";
 
 const RETRY_MS = 1000;
+const IDLE_MS = 100;
 
-function needsInspection() {
-  const selectedInView = state.frame?.result.objects.some(({ id }) => id === state.selected?.id);
-  return selectedInView || [...state.layers].some((layer) => layer !== "fixations");
+function wishes() {
+  const layers = [...state.layers].some((layer) => layer !== "fixations");
+  return state.selected ? { layers, explain: state.selected.id } : { layers };
 }
 
+/** The run sets the pace: a request waits for the next frame that is shown. */
 async function pullFrames() {
-  while (!state.status?.ending) {
-    // A hidden page gets no animation frames, so it stops asking and costs the run nothing.
-    await new Promise(requestAnimationFrame);
-    if (state.box) continue;
-    const pace = sleep(1000 / (state.status?.max_rate ?? 10) - 8);
+  while (!isOver()) {
+    if (document.hidden || state.box) {
+      await sleep(IDLE_MS); // a page that does not ask costs the run nothing
+      continue;
+    }
     try {
-      const frame = await fetchFrame(state.frame?.serial ?? 0, needsInspection());
+      const frame = await fetchFrame(state.frame?.serial ?? 0, wishes());
       if (frame && !state.box) {
         state.frame?.picture.close();
         update({ frame: corrected(frame) });
@@ -33,7 +35,6 @@ async function pullFrames() {
     } catch {
       await sleep(RETRY_MS);
     }
-    await pace;
   }
 }
 

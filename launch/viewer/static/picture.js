@@ -107,13 +107,13 @@ function fit([width, height]) {
 
 function draw() {
   if (!state.frame) return;
-  const { layers, frame: { picture, result, inspection } } = state;
+  const { layers, frame: { picture, result, layers: inner } } = state;
   fit(result.size);
   pen.drawImage(picture, 0, 0, ...result.size);
-  if (inspection) {
-    if (layers.has("saliency")) drawSaliency(inspection.saliency, result.size);
-    if (layers.has("masks")) inspection.masks.forEach((mask) => stroke(polygon(mask), "#ff8ad8", 1.5));
-    if (layers.has("keypoints")) drawKeypoints(inspection.keypoints);
+  if (inner) {
+    if (layers.has("saliency")) drawSaliency(inner.saliency, result.size);
+    if (layers.has("masks")) inner.masks.forEach((mask) => stroke(polygon(mask), "#ff8ad8", 1.5));
+    if (layers.has("keypoints")) drawKeypoints(inner.keypoints);
   }
   if (layers.has("fixations")) result.fixations.forEach(drawFixation);
   result.objects.forEach(drawObject);

@@ -1,7 +1,7 @@
 // What the parts of the page share. A part changes it with `update`, and others follow with `on`.
 
 export const state = {
-  frame: null, // { serial, result, inspection, picture }: one frame and all that belongs to it
+  frame: null, // { serial, result, layers, evidence, picture }: one frame and all that belongs to it
   status: null, // the run's health and controls
   gone: false, // the server does not answer
   layers: new Set(),
@@ -10,6 +10,11 @@ export const state = {
   box: null, // [x0, y0, x1, y1] being dragged or named; the frame stands still meanwhile
   edits: 0, // counts this page's changes to the database
 };
+
+/** Whether no more frames will come. */
+export const isOver = () => Boolean(state.status?.ending || state.status?.finished);
+
+export const inView = () => (state.frame && !isOver() ? state.frame.result.objects : []);
 
 const changes = new EventTarget();
 

@@ -2,7 +2,7 @@
 
 import { viewUrl } from "./api.js";
 import { $, counted, setText } from "./dom.js";
-import { on, state } from "./state.js";
+import { inView, on, state } from "./state.js";
 
 const MARGIN = 16; // pixels of the canvas around each side
 const CONTEXT = 0.08; // of the live box's size, shown around it
@@ -60,9 +60,9 @@ function drawEvidence(seen, evidence) {
 function draw() {
   const { selected, frame } = state;
   if (!selected) return;
-  const copies = frame?.result.objects.filter(({ id }) => id === selected.id) ?? [];
+  const copies = inView().filter(({ id }) => id === selected.id);
   const seen = copies.find(({ track }) => track === selected.track) ?? copies[0];
-  const evidence = frame?.inspection?.evidence.find(({ track }) => track === seen?.track);
+  const evidence = frame?.evidence.find(({ track }) => track === seen?.track);
   if (evidence) {
     if (stored.getAttribute("src") !== viewUrl(evidence.view)) stored.src = viewUrl(evidence.view);
     if (stored.complete && stored.naturalWidth) drawEvidence(seen, evidence);

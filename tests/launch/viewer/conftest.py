@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -88,11 +89,14 @@ def run(db, tmp_path):
     config, log = tmp_path / "settings.toml", tmp_path / "results.jsonl"
     started = []
 
-    def start(*args, settings=""):
+    def start(*args, settings="", terminal=False):
         config.write_text(f"[viewer]\nport = 0\nopen_browser = false\n{settings}")
         options = ["--db", db, "--config", config, "--jsonl", log]
         command = [sys.executable, "-m", "foveate", "run", *args, *options]
-        process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        ours, theirs = os.openpty() if terminal else os.pipe()
+        process = subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "dumb"})
+        os.close(theirs)
+        process.stderr = os.fdopen(ours)
         started.append(process)
         for line in process.stderr:
             if announced := re.match(r"Viewer: (\S+)", line):
@@ -105,7 +109,10 @@ def run(db, tmp_path):
     yield start
     for process in started:
         process.terminate()
-        assert "Traceback" not in process.communicate()[1]
+        process.wait()
+        with process.stderr, suppress(OSError):  # which is how a terminal ends
+            for line in process.stderr:
+                assert "Traceback" not in line
 
 
 @pytest.fixture(scope="module")

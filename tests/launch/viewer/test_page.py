@@ -156,6 +156,24 @@ def test_a_name_given_during_a_pause_stays_on_the_next_frames(run, film, visit):
     assert [thing["name"] for thing in shown if thing["id"] == 1] == ["green tea"]
 
 
+@pytest.mark.parametrize("terminal", [True, False])
+def test_at_a_terminal_the_page_outlasts_the_file(run, film, visit, db, terminal):
+    process = run(film, "--realtime", "--rate", "15", terminal=terminal)
+    page = visit(process.address)
+    ending = "The file has ended" if terminal else "The run has ended"
+    expect(page.locator("#curtain")).to_contain_text(ending)
+    if terminal:
+        expect(card(page, 1)).not_to_contain_text("in view")
+        card(page, 1).click()
+        page.locator("#name").fill("green tea")
+        press(page, "Save")
+        expect(card(page, 1)).to_contain_text("green tea")
+        page.goto("about:blank")
+    assert process.wait(60) == 0
+    with foveate.Database(db) as database:
+        assert database.get(1).name == ("green tea" if terminal else "tea")
+
+
 def test_a_lost_camera_and_a_dead_pipeline_cover_the_picture(run, camera, visit):
     process = run(camera.url, settings="[supervisor]\nrestarts = 0\nhang_timeout = 60")
     page = visit(process.address)
@@ -186,8 +204,8 @@ def gallery(film, db):
         view = store.view(2)
         for number in range(3, 101):
             store.add_object([view], f"thing {number} with a name that is far too long to fit")
-    settings = ViewerSettings(port=0, open_browser=False)
-    with Viewer(Pipeline(film, db, Settings()), db, settings) as viewer:
+    settings = Settings(viewer=ViewerSettings(port=0, open_browser=False))
+    with Viewer(Pipeline(film, db, settings)) as viewer:
         yield viewer.address
 
 

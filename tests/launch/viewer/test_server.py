@@ -12,12 +12,12 @@ import pytest
 import foveate
 from foveate.pipeline.supervisor import Pipeline
 from foveate.settings import Settings
-from foveate.stream.messages import Feedback, Recognized
+from foveate.stream.messages import Feedback, Inspection, Recognized, Showing
 from foveate.stream.results import Sighting
 from foveate.viewer.server import Viewer
 from foveate.viewer.settings import ViewerSettings
 
-UNSEEN = ViewerSettings(port=0, open_browser=False)
+UNSEEN = Settings(viewer=ViewerSettings(port=0, open_browser=False))
 
 
 def ask(address, path="", body=None, **headers):
@@ -43,7 +43,7 @@ def unpack(packet):
 
 def recognized(number, picture):
     result = foveate.Result(number, 0.0, picture.shape[1::-1], [], [], [])
-    return Recognized(result, Feedback(), picture)
+    return Recognized(result, Feedback(), picture, Inspection(Showing(0.2)))
 
 
 def eventually(condition):
@@ -56,12 +56,12 @@ def eventually(condition):
 @pytest.fixture
 def pipeline(film, db):
     """Not started: these tests hand the viewer its frames."""
-    return Pipeline(film, db, Settings())
+    return Pipeline(film, db, UNSEEN)
 
 
 @pytest.fixture
-def viewer(pipeline, db):
-    with Viewer(pipeline, db, UNSEEN) as serving:
+def viewer(pipeline):
+    with Viewer(pipeline) as serving:
         yield serving
 
 
@@ -117,17 +117,42 @@ def test_a_page_gets_only_the_newest_frame_with_its_own_result(viewer):
 
 
 def test_pictures_are_asked_for_only_while_a_page_pulls(viewer, pipeline):
-    def demand():
-        return pipeline.controls.picture, pipeline.controls.inspect
-
     viewer.show(recognized(0, np.zeros((8, 8, 3), np.uint8)))
     ask(viewer.address, "status")
-    assert demand() == (False, False)
+    assert pipeline.controls.showing is None
     ask(viewer.address, "frame?page=a")
-    assert demand() == (True, False)
-    ask(viewer.address, "frame?page=a&inspect=true")
-    assert demand() == (True, True)
-    eventually(lambda: demand() == (False, False))
+    assert pipeline.controls.showing == Showing(0.2)
+    ask(viewer.address, "frame?page=a&layers=true")
+    ask(viewer.address, "frame?page=b&explain=7")
+    assert pipeline.controls.showing == Showing(0.2, layers=True, explained=(7,))
+    eventually(lambda: pipeline.controls.showing is None)
+    assert ask(viewer.address, "frame?page=c")[0] == 204
+
+
+@pytest.mark.parametrize(("period", "shown"), [(0, 75), (3600, 1)])
+def test_only_the_frames_that_are_due_return_a_picture(pipeline, period, shown):
+    pipeline.steer(showing=Showing(period))
+    with pipeline:
+        pictures = [each.picture for each in pipeline]
+    assert (len(pictures), sum(picture is not None for picture in pictures)) == (75, shown)
+
+
+def test_the_evidence_is_what_matches_in_that_very_frame(db, shot):
+    def covered(number):
+        frame = shot(0)
+        if number >= 20:
+            frame[:260, :300] = 128
+        return frame
+
+    with Pipeline([covered(number) for number in range(25)], db, UNSEEN, learn=False) as pipeline:
+        pipeline.steer(showing=Showing(0, explained=(1,)))
+        evidence = [each.inspection.evidence for each in pipeline]
+    ([whole], [half]) = evidence[19], evidence[24]
+    assert min(len(whole.live), 3 * len(half.live)) > 60
+    assert whole.live[:, 1].min() < 200 < 255 < half.live[:, 1].min()
+    pose, agreeing = cv2.estimateAffinePartial2D(half.stored, half.live)
+    assert agreeing.mean() > 0.9
+    assert np.degrees(np.arctan2(pose[1, 0], pose[0, 0])) == pytest.approx(6, abs=1)
 
 
 def test_a_box_is_taught_from_the_frame_that_the_page_saw(viewer, db, shot):
@@ -160,7 +185,7 @@ def test_a_box_around_an_unnamed_object_names_that_object(viewer, db, shot):
 
 def test_without_learning_the_page_cannot_change_the_database(film, db):
     before = db.read_bytes()
-    with Viewer(Pipeline(film, db, Settings(), learn=False), db, UNSEEN) as viewer:
+    with Viewer(Pipeline(film, db, UNSEEN, learn=False)) as viewer:
         for path, body in (
             ("rename", {"id": 1, "name": "x"}),
             ("merge", {"id": 1, "into": 2}),
@@ -174,21 +199,21 @@ def test_without_learning_the_page_cannot_change_the_database(film, db):
     assert db.read_bytes() == before
 
 
-def test_a_taken_port_is_named(pipeline, db):
+def test_a_taken_port_is_named(film, db):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        viewer = Viewer(pipeline, db, ViewerSettings(port, open_browser=False))
+        viewer = Viewer(Pipeline(film, db, Settings(viewer=ViewerSettings(port))))
         with pytest.raises(foveate.InputError, match=f"port {port}"):
             viewer.__enter__()
 
 
-def test_the_browser_gets_an_address_that_works_once(pipeline, db, tmp_path, monkeypatch):
+def test_the_browser_gets_an_address_that_works_once(film, db, tmp_path, monkeypatch):
     browser, opened = tmp_path / "browser", tmp_path / "opened"
     browser.write_text(f'#!/bin/sh\necho "$1" > "{opened}"\n')
     browser.chmod(0o700)
     monkeypatch.setenv("BROWSER", str(browser))
     monkeypatch.setenv("DISPLAY", ":none")
-    with Viewer(pipeline, db, ViewerSettings(port=0)) as viewer:
+    with Viewer(Pipeline(film, db, Settings(viewer=ViewerSettings(port=0)))) as viewer:
         eventually(lambda: opened.exists() and opened.read_text())
         ticket = opened.read_text().strip()
         assert urlsplit(viewer.address).path.strip("/") not in ticket
@@ -202,12 +227,13 @@ def test_results_are_the_same_while_a_page_watches_every_layer(film, tmp_path):
         def pull():
             while not done.is_set():
                 after = seen[-1]["serial"] if seen else 0
-                status, packet = ask(viewer.address, f"frame?page=a&inspect=true&after={after}")
+                query = f"page=a&layers=true&explain=1&after={after}"
+                status, packet = ask(viewer.address, f"frame?{query}")
                 if status == 200:
                     seen.append(unpack(packet)[0])
                 ask(viewer.address, "objects")
 
-        with Pipeline(film, db, Settings()) as pipeline, Viewer(pipeline, db, UNSEEN) as viewer:
+        with Pipeline(film, db, UNSEEN) as pipeline, Viewer(pipeline, paced=True) as viewer:
             page = threading.Thread(target=pull if watched else None)
             page.start()
             try:
@@ -217,7 +243,7 @@ def test_results_are_the_same_while_a_page_watches_every_layer(film, tmp_path):
             finally:
                 done.set()
                 page.join()
-        assert any(frame["inspection"] for frame in seen) == watched
+        assert any(frame["layers"] and frame["evidence"] for frame in seen) == watched
         return results
 
     alone = replay(tmp_path / "alone.db", watched=False)

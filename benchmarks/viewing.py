@@ -1,0 +1,69 @@
+"""A looped replay, with a page in Chromium on the same computer and without one."""
+
+import re
+import shutil
+import subprocess
+import time
+from contextlib import contextmanager
+from statistics import median
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.measuring import FOVEATE
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+ROUNDS = 7
+SETTLING = 3.0  # seconds for a page to load, or for its demand to lapse
+
+
+def _plain(_):
+    pass
+
+
+def _with_everything(page):
+    for switch in page.locator("#layers input").all():
+        switch.check()
+    page.locator(".card").last.click()
+
+
+PAGES = {"One page": _plain, "With every layer, and an object selected": _with_everything}
+
+
+@contextmanager
+def _looping(film, db, config):
+    config.write_text("[viewer]\nport = 0\nopen_browser = false\n")
+    log = config.with_suffix(".jsonl")
+    command = [*FOVEATE, "run", film, "--db", db, "--config", config, "--jsonl", log]
+    with subprocess.Popen([*command, "--loop", "--no-learn"], stderr=subprocess.PIPE) as process:
+        try:
+            lines = (re.match(r"Viewer: (\S+)", line.decode()) for line in process.stderr)
+            yield next(filter(None, lines))[1], log
+        finally:
+            process.terminate()
+
+
+def _rate(log, frames):
+    """Over one whole loop, so that each measurement sees the same frames."""
+    time.sleep(SETTLING)
+    with log.open("rb") as results:
+        results.seek(0, 2)
+        start, count = time.perf_counter(), 0
+        while count < frames:
+            time.sleep(0.05)
+            count += results.read().count(b"\n")
+    return count / (time.perf_counter() - start)
+
+
+def page_costs(film, frames, db, config):
+    """The median rate without a page, and the median share of it that each kind of page takes."""
+    alone, costs = [], {name: [] for name in PAGES}
+    with _looping(film, db, config) as (address, log), sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+        for _ in range(ROUNDS):
+            alone.append(_rate(log, frames))
+            for name, set_up in PAGES.items():
+                with browser.new_page(viewport={"width": 1280, "height": 720}) as page:
+                    page.goto(address)
+                    set_up(page)
+                    costs[name].append(1 - _rate(log, frames) / alone[-1])
+    return median(alone), [median(shares) for shares in costs.values()]
