@@ -23,11 +23,14 @@ class CaptureStage:
     @property
     def state(self) -> SourceState:
         source = self._source
-        return SourceState(source.live, source.total, source.mode, source.trouble)
+        return SourceState(source.live, source.total, source.mode, source.trouble, source.paced)
 
     def resume_after(self, position: Position | None) -> None:
         """Keep numbers and times rising for stages that have already seen this position."""
         self._after = position
+
+    def hold(self, steps: int | None) -> None:
+        self._source.hold(steps)
 
     def step(self, timeout: float) -> Frame | None:
         """The next frame, or None if there is none yet. Raises `EOFError` at the end."""

@@ -27,6 +27,7 @@ class Controls(Struct, frozen=True):
 
     learn: bool = True
     find: str | None = None  # the name or id of an object to bias attention towards
+    steps: int | None = None  # while a paced file is paused, the steps asked for so far
     filming: bool = False  # return every frame's picture
     showing: Showing | None = None  # capture leaves it on only those frames that are due
 

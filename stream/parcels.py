@@ -37,6 +37,7 @@ class SourceState(Struct):
     total: int | None = None  # frames, where that is known
     mode: str = ""
     trouble: str | None = None
+    paced: bool = False  # live, but from a file, so that it can wait
 
 
 class Ending(Struct, tag=True):

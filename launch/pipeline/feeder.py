@@ -12,7 +12,7 @@ from foveate.stream.errors import FoveateError
 from foveate.stream.messages import Controls, Feedback, Frame
 from foveate.stream.parcels import Ending, Parcel, Position
 
-_HANDSHAKE_INTERVAL = 0.03  # seconds between probes until the first comes back
+_EAGER = 0.03  # seconds between probes until the first comes back, and while a step may come
 _SILENCE = 5.0  # seconds
 _SILENT = "Waiting for the other nodes. Do all three run, with the same endpoints and keys?"
 
@@ -27,6 +27,8 @@ class Feeder:
         self._sequence = itertools.count()
         self._sent = 0
         self._probe_due = 0.0
+        self._interval = _EAGER
+        self._steps: int | None = None
 
     def run(self) -> None:
         credit = self._shake_hands()
@@ -42,11 +44,12 @@ class Feeder:
 
     def _shake_hands(self) -> Credit | None:
         """Wait for a probe to come back. None if a replay would join nodes that are under way."""
-        while not (probe := self._turn(_HANDSHAKE_INTERVAL, _HANDSHAKE_INTERVAL)):
+        while not (probe := self._turn(_EAGER)):
             pass
         if probe.position and not self._stage.state.live:
             return None
         self._stage.resume_after(probe.position)
+        self._interval = TICK
         return Credit(FEEDBACK_LAG, probe.controls or Controls())
 
     def _feed(self, credit: Credit | None) -> None:
@@ -68,13 +71,11 @@ class Feeder:
             pass
         self._station.lifeline.send(ending)
 
-    def _turn(
-        self, timeout: float, interval: float = TICK, ending: Ending | None = None
-    ) -> Parcel[Feedback] | None:
+    def _turn(self, timeout: float, ending: Ending | None = None) -> Parcel[Feedback] | None:
         """Send what is due, and take a parcel that has come back."""
         self._station.pulse.beat(self._stage.state)
         if time.monotonic() >= self._probe_due:
-            self._probe_due = time.monotonic() + interval
+            self._probe_due = time.monotonic() + self._interval
             self._dispatch(Parcel(next(self._sequence), [], self._stage.state, ending=ending))
         parcel = self._station.take(timeout)
         if parcel and parcel.stamps[0].life != self._station.life:
@@ -95,14 +96,19 @@ class Feeder:
     def _settle(self, credit: Credit, parcel: Parcel[Feedback] | None) -> None:
         """Take up this parcel, and all that wait behind it."""
         while parcel:
-            lost = credit.settle(parcel.sequence, parcel.body, parcel.controls or Controls())
+            controls = parcel.controls or Controls()
+            if controls.steps != self._steps:
+                self._steps = controls.steps
+                self._interval = TICK if controls.steps is None else _EAGER
+                self._stage.hold(controls.steps)
+            lost = credit.settle(parcel.sequence, parcel.body, controls)
             if lost and not self._stage.state.live:
                 raise FoveateError("A node or a link broke, so this replay cannot stay exact.")
             parcel = self._turn(0)
 
     def _send_frame(self, credit: Credit) -> None:
         start = time.monotonic()
-        frame = self._stage.step(TICK)
+        frame = self._stage.step(self._interval)
         if frame is None:
             return
         parcel: Parcel[Frame] = Parcel(next(self._sequence), [], self._stage.state, frame)

@@ -129,19 +129,20 @@ class Pipeline:
             self.controls = replace(self.controls, **changes)
             self._order()
 
-    def pause(self) -> None:
-        self._inbox.allow(0)
-
-    def step(self) -> None:
-        """Let one more result through, and pause."""
-        self._inbox.allow(1)
-
-    def resume(self) -> None:
-        self._inbox.allow(None)
+    def hold(self, steps: int | None) -> None:
+        """Pause a file after this many more results, or with None play on."""
+        if self._source.paced:
+            self.steer(steps=None if steps is None else (self.controls.steps or 0) + steps)
+        else:
+            self._inbox.allow(steps)
 
     @property
     def paused(self) -> bool:
-        return self._inbox.paused
+        return self._inbox.paused or self.controls.steps is not None
+
+    @property
+    def pausable(self) -> bool:
+        return self._source.paced or not self.live
 
     @property
     def live(self) -> bool:

@@ -63,12 +63,12 @@ class Feed:
         self.apply_demand()
         await self._first(lambda shot: shot.inspection.asked == STILLS, LONGEST_PAUSING)
         if self._stills:
-            self._pipeline.pause()
+            self._pipeline.hold(0)
 
     def resume(self) -> None:
         self._stills, self.offered_at = False, time.monotonic()  # the pause was no silence
         self.apply_demand()
-        self._pipeline.resume()
+        self._pipeline.hold(None)
 
     def remember(self, page: str, shot: Shot) -> None:
         """Keep what a page may be showing: this frame, or the one before while this travels."""

@@ -77,11 +77,11 @@ class LiveRoutes:
 
     async def _control(self, request: web.Request) -> web.Response:
         command = await read_body(request, Command)
-        if command.do in ("pause", "step") and self._pipeline.live:
-            raise InputError("A live source cannot be paused.")
+        if command.do in ("pause", "step") and not self._pipeline.pausable:
+            raise InputError("Only a file can be paused.")
         match command.do:
             case "step" if self._pipeline.paused:
-                self._pipeline.step()
+                self._pipeline.hold(1)
             case "pause" | "step":
                 await self._feed.pause()
             case "resume":
@@ -99,6 +99,7 @@ class LiveRoutes:
             {
                 "health": pipeline.health(),
                 "live": pipeline.live,
+                "pausable": pipeline.pausable,
                 "paused": pipeline.paused,
                 "frame": self._feed.frame,
                 "total": pipeline.total,

@@ -1,5 +1,6 @@
 """Live sources, which keep only their newest frame and count the rest as dropped."""
 
+import math
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -51,11 +52,29 @@ class Live(Source):
 class Paced(Live):
     """A file at its own pace, from the time `skip` on. A loop has no place to keep."""
 
+    paced = True
+
     def __init__(self, feed: Feed, again: Callable[[], Feed] | None, skip: float) -> None:
         super().__init__()
         self.mode = feed.mode
+        self._steps, self._stepped = math.inf, 0
         self._feed, self._again, self._skip = feed, again, 0 if again else skip
         self._thread.start()
+
+    def hold(self, steps: int | None) -> None:
+        with self._changed:
+            if steps is None or steps < self._steps:  # a new pause counts afresh
+                self._stepped = 0
+            self._steps = math.inf if steps is None else steps
+            self._changed.notify_all()
+
+    def _await_step(self) -> bool:
+        """Returns whether the file is paused, so that its clock has stood still."""
+        with self._changed:
+            paused = self._steps < math.inf
+            self._changed.wait_for(lambda: self._stepped < self._steps or self._closed.is_set())
+            self._stepped += 1
+            return paused
 
     def _produce(self) -> None:
         with self._changed:
@@ -69,6 +88,8 @@ class Paced(Live):
                 zero = time.monotonic() - seconds if zero is None else zero
                 if self._closed.wait(zero + seconds - time.monotonic()):
                     return
+                if self._await_step():
+                    zero = time.monotonic() - seconds
                 self._offer(seconds, image)
 
 

@@ -20,6 +20,7 @@ class Source(ABC):
     """Frames from a thread of their own, so that a silent input never blocks the reader."""
 
     live = False
+    paced = False
     total: int | None = None
     mode = ""
     trouble: str | None = None
@@ -46,6 +47,9 @@ class Source(ABC):
         if self.recorder:
             self.recorder.write(frame)
         return frame
+
+    def hold(self, steps: int | None) -> None:  # noqa: B027
+        """Pause after this many frames, counted from the pause's start; None plays on."""
 
     def close(self) -> None:
         with self._changed:

@@ -15,9 +15,9 @@ async function showTarget(key) {
 }
 
 function showControls() {
-  const { live, paused, learn, writable, find, health } = state.status;
+  const { pausable, paused, learn, writable, find, health } = state.status;
   document.body.classList.toggle("read-only", !writable);
-  $("#pause").hidden = $("#step").hidden = live;
+  $("#pause").hidden = $("#step").hidden = !pausable;
   setText($("#pause"), paused ? "Play" : "Pause");
   $("#step").disabled = !paused;
   $("#learn").checked = learn;

@@ -29,7 +29,7 @@ function condition({ status, gone, frame, box }) {
   if (!frame || (!box && performance.now() - shownAt > 2000 * LONGEST_SILENCE)) {
     return ["warn", "Waiting", "The picture is on its way."];
   }
-  return ["good", status.live ? "Live" : "Replay", null];
+  return ["good", status.pausable ? "Replay" : "Live", null];
 }
 
 function showCondition() {

@@ -100,12 +100,12 @@ def test_a_slow_reader_of_a_live_source_gets_counted_drops_and_every_event(db, f
 
 def test_a_paused_replay_moves_one_step_at_a_time(db, frames):
     with Pipeline(frames, db, Settings()) as pipeline:
-        pipeline.pause()
+        pipeline.hold(0)
         assert pipeline.take(0.5) is None
-        pipeline.step()
+        pipeline.hold(1)
         assert pipeline.take(60).result.frame == 0
         assert pipeline.take(0.5) is None
-        pipeline.resume()
+        pipeline.hold(None)
         assert [recognized.result.frame for recognized in pipeline] == list(range(1, 40))
 
 

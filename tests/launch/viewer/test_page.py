@@ -106,14 +106,15 @@ def test_a_dragged_box_is_taught_and_then_recognized(run, camera, visit):
     expect(page.locator("#picture")).not_to_have_attribute("data-frame", held)
 
 
-def test_a_file_is_paused_stepped_and_shown_with_each_layer(run, film, visit):
-    process = run(film, "--loop", "--no-learn")
+@pytest.mark.parametrize("pace", [[], ["--realtime"]])
+def test_a_file_is_paused_stepped_and_shown_with_each_layer(run, film, visit, pace):
+    process = run(film, "--loop", "--no-learn", *pace)
     page = visit(process.address)
     expect(card(page, 1)).to_contain_text("in view")
     expect(page.locator("#arm")).to_be_hidden()
     press(page, "Pause")
     expect(page.locator("#state")).to_have_text("Paused")
-    page.wait_for_timeout(300)
+    page.wait_for_timeout(1500)  # for the frames in flight
 
     def step():
         number = status(page)["frame"] + 1

@@ -192,6 +192,18 @@ def test_realtime_drops_frames_for_a_slow_reader_and_counts_them(films, reader):
     assert last.captured - first.captured > (last.time - first.time) / 2
 
 
+def test_realtime_can_be_paused_and_stepped_without_losing_a_frame(films, reader):
+    with reader.open(films.write("a.mp4"), realtime=True) as source:
+        for steps in 1, 2, 3:
+            source.hold(steps)
+            assert source.read(60).number == steps - 1
+            assert source.read(0.2) is None
+        source.hold(None)
+        source.hold(1)
+        frame = source.read(60)
+    assert frame.number - frame.dropped == 3
+
+
 def test_realtime_can_go_on_from_a_time(films, reader):
     frames = reader.all(films.write("a.mp4"), realtime=True, skip=0.85)
     assert frames[0].number >= 26
