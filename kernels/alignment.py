@@ -10,8 +10,9 @@ import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import area, as_points, similarity, zoom_at
+from foveate.kernels.geometry import as_points, similarity, zoom_at
 from foveate.kernels.jit import inline, kernel
+from foveate.kernels.polygons import area
 
 LARGEST_SIDE = 112  # of a template, as the root of its area; larger is slower and more exact
 HIDDEN, FAILED, HOLDS = 0, 1, 2  # an anchor is outside the picture, does not fit, or does

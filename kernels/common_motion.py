@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import fit_pose, project
+from foveate.kernels.fitting import fit_pose
+from foveate.kernels.geometry import project
 from foveate.kernels.motion import carry, cell_centres, in_cells
 
 # Distances are in 640ths of the picture's width.

@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
+from foveate.kernels.fitting import fit_pose
 from foveate.kernels.flow import CELL, estimate_flow, prepare
-from foveate.kernels.geometry import as_points, fit_pose, project, similarity
+from foveate.kernels.geometry import as_points, project, similarity
 from foveate.kernels.jit import kernel
+from foveate.kernels.resizing import shrink
 
 _THUMBNAIL_PIXELS = 160 * 120
 _NOISE = 1.5  # grey levels of detail that count as none
@@ -76,10 +78,8 @@ class MotionDetector:
         columns, rows = (min(max(round(side * zoom / CELL), 8), 120) for side in size)
         self.shape = (rows, columns)
         self._centres = cell_centres(self.shape, size)
-        self._pixels = np.indices((rows * CELL, columns * CELL), np.float32)[::-1].transpose(
-            1, 2, 0
-        )
-        self._pixels = self._pixels.copy()
+        y, x = np.indices((rows * CELL, columns * CELL), np.float32)
+        self._pixels = np.dstack([x, y])
         self._last: _Thumbnail | None = None
 
     def step(self, picture: Array) -> Movement:
@@ -151,10 +151,3 @@ class MotionDetector:
         expected = cv2.warpAffine(before, pose, detail.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
         gain = (cv2.norm(detail, cv2.NORM_L1) + 1) / (cv2.norm(expected, cv2.NORM_L1) + 1)
         return self._pool(np.abs(detail - gain * expected))
-
-
-def shrink(image: Array, size: tuple[int, int]) -> Array:
-    """Resize without aliasing. Halving first is several times quicker than averaging any ratio."""
-    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
-        image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2))
-    return image if image.shape[1::-1] == size else cv2.resize(image, size)

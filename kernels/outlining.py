@@ -14,7 +14,7 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.contours import HEADINGS, lap, step_gains, trace
 from foveate.kernels.geometry import as_points
-from foveate.kernels.motion import shrink
+from foveate.kernels.resizing import shrink
 
 _CELLS = 160 * 120  # contours run on a grid of this many cells, each 2×2 pixels of the sketch
 _TOLL = 0.36  # the edge support at which a step pays for itself; higher finds parts, lower groups

@@ -6,21 +6,11 @@ from typing import Annotated
 
 import typer
 
-from foveate.commands.options import say
+from foveate.commands.terminal import say
 from foveate.stream.errors import FoveateError
 
 # Each is a function, or a `typer.Typer` of subcommands, in the module of the same name.
-COMMANDS = {
-    "demo": "demo",
-    "run": "run",
-    "attend": "attend",
-    "teach": "teach",
-    "recognize": "recognize",
-    "objects": "objects",
-    "evaluate": "evaluate",
-    "node": "node",
-    "keys": "keys",
-}
+COMMANDS = "demo", "run", "attend", "teach", "recognize", "objects", "evaluate", "node", "keys"
 
 
 def _show_version(wanted: bool) -> None:
@@ -50,8 +40,8 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name, attribute in COMMANDS.items():
-        command = getattr(import_module(f"foveate.commands.{name}"), attribute)
+    for name in COMMANDS:
+        command = getattr(import_module(f"foveate.commands.{name}"), name)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:

@@ -10,7 +10,7 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry import project, similarity
 from foveate.kernels.keypoints import Keypoints
-from foveate.kernels.motion import shrink
+from foveate.kernels.resizing import reduce
 from foveate.kernels.sift.detect import sift
 
 DOUBLED_BELOW = 250_000  # pixels; a smaller picture is doubled to find its finest keypoints
@@ -57,13 +57,6 @@ def describe(picture: Array, limit: int | None = None) -> Keypoints:
     """The keypoints of a BGR picture, found alike in photos that teach and photos that ask."""
     grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
     return sift(grey, upsample=_doubling(grey.size) > 1, contrast=CONTRAST, limit=limit)
-
-
-def reduce(image: Array, zoom: float) -> tuple[Array, float]:
-    """The image at `zoom` times its size, if that is smaller, and the zoom that was applied."""
-    height, width = image.shape[:2]
-    zoom = min(max(zoom, 1 / min(width, height)), 1.0)
-    return np.ascontiguousarray(shrink(image, (round(width * zoom), round(height * zoom)))), zoom
 
 
 def _doubling(pixels: float) -> int:

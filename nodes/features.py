@@ -2,17 +2,16 @@
 
 from collections import deque
 
-import cv2
 import numpy as np
 from msgspec.structs import replace
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.shape import estimate_shape
 from foveate.kernels.common_motion import Moment, common_motion
-from foveate.kernels.geometry import area, as_points, inside
 from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.motion import carry
 from foveate.kernels.outlining import Outline, find_outline, sketch
+from foveate.kernels.polygons import area, between_discs, inside
 from foveate.kernels.sift.detect import sift
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.video.fovea import keypoints_within
@@ -25,7 +24,6 @@ _SEARCHED, _STORED = 300, 500  # the most keypoints of a region
 _LARGEST = 0.75  # share of the picture; more is a scene, not an object
 _LEAST_MERIT = 1.5
 _VOUCHED = 0.8  # times the usual closure
-_CIRCLE = np.exp(2j * np.pi * np.arange(16) / 16).view(np.float64).reshape(-1, 2)
 
 
 class FeatureStage:
@@ -41,7 +39,7 @@ class FeatureStage:
         sift(picture[..., 0], upsample=False)
         estimate_shape(np.ones((8, 8), np.float32), 80.0, 60.0, (160, 120))
         find_outline(sketch(picture), (160, 120), np.array([[80, 60]]))
-        carry(np.zeros((8, 8, 2), np.float32), (160, 120), _CIRCLE)
+        carry(np.zeros((8, 8, 2), np.float32), (160, 120), np.zeros((1, 2)))
 
     def step(self, attended: Attended) -> Described:
         frame, scene = attended.frame, attended.scene
@@ -64,7 +62,8 @@ class FeatureStage:
         )
         if look.winning_map is not None:
             shape = estimate_shape(look.winning_map, look.x, look.y, picture_size(scene))
-            region.outline = _foveal(shape, point, look.radius)
+            # A flood may be a speck, or half the picture.
+            region.outline = between_discs(shape, point, look.radius, _WIDEST * look.radius)
         elif look.outline is not None and look.purpose == "check":
             region.outline = look.outline
         elif look.outline is not None and (found := self._whole_object(look.outline, scene)):
@@ -92,10 +91,3 @@ class FeatureStage:
         vouched = found.moving or len(core) > 2
         closed = found.closure >= self._settings.video.least_closure * (_VOUCHED if vouched else 1)
         return found if closed and found.merit >= _LEAST_MERIT * (0.5 if vouched else 1) else None
-
-
-def _foveal(shape: Array, point: Array, radius: float) -> Array:
-    """The shape, widened to the fovea and bounded: a flood may be a speck or half the picture."""
-    reach = np.linalg.norm(shape - point, axis=1, keepdims=True) + 1e-6
-    bounded = point + (shape - point) * np.minimum(_WIDEST * radius / reach, 1)
-    return as_points(cv2.convexHull(as_points(np.vstack([bounded, point + radius * _CIRCLE]))))

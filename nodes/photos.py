@@ -4,20 +4,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
-import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.bias import describe_target
 from foveate.kernels.attention.models import look
 from foveate.kernels.attention.salience import Fixation
-from foveate.kernels.geometry import area, as_points, inside, overlap, rectangle
+from foveate.kernels.geometry import as_points, rectangle
 from foveate.kernels.keypoints import Keypoints
+from foveate.kernels.polygons import area, between_discs, disc, inside, overlap
 from foveate.nodes.bearing import Bearings
 from foveate.nodes.database.records import FEATURES
 from foveate.nodes.detail import Detail
 from foveate.nodes.search.catalog import Catalog
-from foveate.nodes.search.finder import Finder
+from foveate.nodes.search.finder import PLAIN, Finder
 from foveate.nodes.search.findings import Findings, Match
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.sightings import sighting
@@ -27,7 +27,6 @@ from foveate.stream.results import Event, Glance, Outcome, Result
 MAX_FIXATIONS = 30
 COVERED = 0.9  # share of a photo's keypoints that fixations and objects must account for
 LEARNING_FIXATIONS = 5  # the most salient may be learned, as in the paper
-PLAIN = 8  # a region with fewer keypoints is not worth a verdict
 DOUBT = 0.22  # the confidence from which a hint leaves a fixation undecided
 LEARNABLE = 20  # keypoints
 # Radii, as shares of the photo's shorter side: what a fixation takes in, and its region's bound.
@@ -35,7 +34,6 @@ FOVEA, MAX_RADIUS = 0.14, 0.4
 CLOSER_LOOKS = 3  # at hints, and as many at fixations
 CLOSER_PIXELS = 200_000  # the most that a closer look takes
 CLOSER = 1.4  # times the first look's detail that makes another worthwhile
-_ROUND = np.exp(2j * np.pi * np.arange(12) / 12).view(np.float64).reshape(-1, 2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +74,7 @@ class PhotoSearch:
         matches = list(findings.matches)
         places = [_around(hint.outline) for hint in findings.hints[:CLOSER_LOOKS]]
         if shrunk:
-            places += [whole.to_photo(_disc(fixation, FOVEA)) for fixation in first]
+            places += [whole.to_photo(_fovea(fixation)) for fixation in first]
         for outline in places:
             matches += self._look_closer(survey, outline, features, matches)
         findings = replace(findings, matches=matches)
@@ -135,7 +133,7 @@ class PhotoSearch:
         covered = known.copy()
         for number, fixation in enumerate(islice(fixations, MAX_FIXATIONS)):
             centre = whole.to_photo(np.array([fixation.x, fixation.y]))
-            region = inside(whole.to_photo(_disc(fixation, FOVEA)), points)
+            region = inside(whole.to_photo(_fovea(fixation)), points)
             outcome = _outcome(centre, int(region.sum()), findings)
             eligible = learn and outcome == "unknown" and number < LEARNING_FIXATIONS
             if eligible and (new := self._learn(whole, fixation, known, events)):
@@ -168,11 +166,9 @@ class PhotoSearch:
 
 def region_of(fixation: Fixation) -> Array:
     """The shape around a fixation, made convex, and neither too small to match nor half a scene."""
-    centre, bound = np.array([fixation.x, fixation.y]), MAX_RADIUS * min(fixation.size)
-    spokes = fixation.outline - centre
-    spokes /= np.maximum(np.linalg.norm(spokes, axis=1, keepdims=True) / bound, 1)
-    points = as_points(np.vstack([centre + spokes, _disc(fixation, FOVEA)]))
-    return as_points(cv2.convexHull(points).clip(0, np.array(fixation.size) - 1))
+    centre, side = np.array([fixation.x, fixation.y]), min(fixation.size)
+    region = between_discs(fixation.outline, centre, FOVEA * side, MAX_RADIUS * side)
+    return as_points(region.clip(0, np.array(fixation.size) - 1))
 
 
 def describe_fixation(image: Array, fixation: Fixation) -> tuple[Array, Keypoints]:
@@ -183,8 +179,8 @@ def describe_fixation(image: Array, fixation: Fixation) -> tuple[Array, Keypoint
     return outline, keypoints[inside(outline, keypoints.xy)]
 
 
-def _disc(fixation: Fixation, radius: float) -> Array:
-    return np.asarray(_ROUND * radius * min(fixation.size) + (fixation.x, fixation.y))
+def _fovea(fixation: Fixation) -> Array:
+    return disc(np.array([fixation.x, fixation.y]), FOVEA * min(fixation.size))
 
 
 def _around(outline: Array) -> Array:

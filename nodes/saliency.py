@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention import models
+from foveate.kernels.attention.features import FEATURES
 from foveate.kernels.attention.salience import Salience
 from foveate.kernels.motion import MotionDetector, Movement, carry
 from foveate.nodes.settings import StageSettings
@@ -27,7 +28,7 @@ _AT_ONCE = 3  # the most fixations that saliency chooses in one frame; more dela
 _COSTS = {"check": 1, "outline": 3}  # of a request, in such fixations
 _SAVED, _AFTER_CUT = 8, 18  # fixations that quiet frames save up, and that a new scene is given
 _RESERVE = 6  # of those, what only a new arrival may spend
-_NO_FEATURES = np.zeros(42, np.float32)
+_NO_FEATURES = np.zeros(FEATURES, np.float32)
 
 
 class SaliencyStage:

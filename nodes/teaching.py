@@ -7,9 +7,11 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.models import look
-from foveate.kernels.geometry import as_points, inside, rectangle
+from foveate.kernels.geometry import as_points, rectangle
 from foveate.kernels.keypoints import Keypoints
-from foveate.nodes.detail import describe, reduce
+from foveate.kernels.polygons import inside
+from foveate.kernels.resizing import reduce
+from foveate.nodes.detail import describe
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.sources.images import as_bgr
 from foveate.nodes.views import MARGIN, View, cut_view

@@ -38,7 +38,8 @@ def cut_view(
 ) -> tuple[View, Array]:
     """The view of what lies in `outline`, and the pose from that view to the picture."""
     # Imported here because the database reads views without Numba.
-    from foveate.kernels.geometry import as_points, inside, similarity
+    from foveate.kernels.geometry import as_points, similarity
+    from foveate.kernels.polygons import inside
 
     size = np.array(picture.shape[1::-1])
     outline = as_points(outline.clip(-0.5, size - 0.5))

@@ -14,18 +14,19 @@ from foveate.commands.options import (
     FindOption,
     JsonlOption,
     ModelOption,
+    PhotosArgument,
     database_path,
-    refuse_overwrite,
 )
 from foveate.nodes.outputs import check_writable
 from foveate.nodes.settings.attention import MOST_FIXATIONS
+from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
 
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 
 
 def attend(
-    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="Photos, or folders.")],
+    images: PhotosArgument,
     model: ModelOption = None,
     fixations: Annotated[
         int, typer.Option(metavar="N", min=0, max=MOST_FIXATIONS, help="How many, at most.")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from foveate.commands.options import progress, say
+from foveate.commands.terminal import progress, say
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,6 +24,19 @@ def photo_paths(given: Iterable[Path]) -> list[Path]:
             raise InputError(f"There are no pictures in {path}.")
         paths += found
     return paths
+
+
+def named_photos(folder: Path) -> list[tuple[str, Path]]:
+    """Each DIR/NAME.ext and DIR/NAME/*, with its name."""
+    from foveate.nodes.sources.images import list_images
+
+    found = [(path.stem, path) for path in list_images(folder)]
+    for inner in sorted(folder.iterdir()):
+        if inner.is_dir() and not inner.name.startswith("."):
+            found += [(inner.name, path) for path in list_images(inner)]
+    if not found:
+        raise InputError(f"There are no pictures in {folder} or in its folders.")
+    return found
 
 
 class Batch:

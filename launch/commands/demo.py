@@ -6,8 +6,15 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from foveate.commands.options import ConfigOption, JsonlOption, ModelOption, say
-from foveate.commands.run import HeadlessOption, PublishOption, VideoOutOption
+from foveate.commands.options import (
+    ConfigOption,
+    HeadlessOption,
+    JsonlOption,
+    ModelOption,
+    PublishOption,
+    VideoOutOption,
+)
+from foveate.commands.terminal import say
 
 if TYPE_CHECKING:
     from foveate.stream.messages import Recognized

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from foveate.commands.batch import Batch, photo_paths
-from foveate.commands.options import Model, console, refuse_overwrite
-from foveate.commands.teach import named_photos
+from foveate.commands.batch import Batch, named_photos, photo_paths
+from foveate.commands.options import Model, PhotosArgument
+from foveate.commands.terminal import console
 from foveate.nodes.outputs import check_writable
+from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ PlotOption = Annotated[
 
 @evaluate.command()
 def invariance(
-    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="Photos, or folders.")],
+    images: PhotosArgument,
     model: Annotated[Model | None, typer.Option(help="The attention model. Default: both.")] = None,
     json: JsonOption = None,
     plot: PlotOption = None,

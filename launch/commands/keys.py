@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from foveate.commands.options import say
+from foveate.commands.terminal import say
 
 
 def keys(folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new folder.")]) -> None:

@@ -8,14 +8,18 @@ from typing import Annotated
 import typer
 
 from foveate.commands.options import (
+    SOURCE,
     ConfigOption,
     DbOption,
     FindOption,
     JsonlOption,
+    KeysOption,
+    NoLearnOption,
+    PublishOption,
+    RealtimeOption,
     database_path,
-    say,
 )
-from foveate.commands.run import SOURCE, KeysOption, NoLearnOption, PublishOption, RealtimeOption
+from foveate.commands.terminal import say
 from foveate.stream.errors import InputError
 
 

@@ -2,24 +2,14 @@
 
 from __future__ import annotations
 
-import json
-import sys
-from collections.abc import Sequence
-from datetime import datetime
-from functools import cache
-from io import TextIOWrapper
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from foveate.commands.options import (
-    ConfigOption,
-    DbOption,
-    database_path,
-    printable,
-    say,
-)
+from foveate.commands.listing import origin, print_json, print_objects, print_table
+from foveate.commands.options import ConfigOption, DbOption, database_path
+from foveate.commands.terminal import counted, say
 from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
 
@@ -45,9 +35,9 @@ def list_objects(
     with _open(db, config, "read") as database:
         things = database.objects()
     if as_json:
-        _print_json(things)
+        print_json(things)
     elif things:
-        _print_objects(things)
+        print_objects(things)
     else:
         say("The database has no objects yet.")
 
@@ -76,15 +66,15 @@ def show(
             for view_id, view in database.views(thing.id).items()
         ]
     if as_json:
-        _print_json(asdict(thing) | {"aliases": aliases, "view_details": views})
+        print_json(asdict(thing) | {"aliases": aliases, "view_details": views})
         return
-    _print_objects([thing])
+    print_objects([thing])
     if aliases:
         print("\nMerged into it:", ", ".join(map(str, aliases)))
     print()
-    _print_table(
+    print_table(
         ("VIEW", "WIDTH", "HEIGHT", "KEYPOINTS", "ORIGIN"),
-        [(*map(str, numbers), _origin(taught)) for *numbers, taught in map(dict.values, views)],
+        [(*map(str, numbers), origin(taught)) for *numbers, taught in map(dict.values, views)],
     )
 
 
@@ -164,7 +154,7 @@ def export(
     with _open(db, config, "read") as database:
         refuse_overwrite([file], [database.path, config])
         count = database.export(file)
-    _report(as_json, {"objects": count}, f"Exported {_counted(count, 'object')} to {file}.")
+    _report(as_json, {"objects": count}, f"Exported {counted(count, 'object')} to {file}.")
 
 
 @objects.command("import")
@@ -181,8 +171,8 @@ def import_objects(
     with open_import(file) as source, _open(db, config, "create") as database:
         report = import_into(database.store, source)
     lines = [
-        f"Imported {_counted(report.added, 'new object')} and {_counted(report.views, 'view')}; "
-        f"{_counted(report.joined, 'object')} joined one that was there already."
+        f"Imported {counted(report.added, 'new object')} and {counted(report.views, 'view')}; "
+        f"{counted(report.joined, 'object')} joined one that was there already."
     ]
     for new, ours in report.twins:
         lines.append(f"Objects {new} and {ours} share a view; merge them if they are one thing.")
@@ -197,58 +187,11 @@ def _open(db: Path | None, config: Path | None, mode: Mode) -> Database:
 
 def _report(as_json: bool, value: object, *sentences: str) -> None:
     if as_json:
-        _print_json(value)
+        print_json(value)
     else:
         for sentence in sentences:
             say(sentence)
 
 
-def _print_json(value: object) -> None:
-    from msgspec import to_builtins
-
-    print(json.dumps(to_builtins(value)))  # all ASCII, so no name can steer a terminal
-
-
-def _print_objects(things: list[StoredObject]) -> None:
-    _print_table(
-        ("ID", "VIEWS", "ORIGIN", "LEARNED", "LAST SEEN", "NAME"),
-        [
-            (
-                str(thing.id),
-                str(thing.views),
-                _origin(thing.taught),
-                _when(thing.learned_at),
-                _when(thing.last_seen),
-                printable(thing.name or ""),
-            )
-            for thing in things
-        ],
-    )
-
-
-def _print_table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Plain columns: a rich table takes seconds for 10,000 rows, and cuts long names."""
-    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
-    widths = [max(map(len, column)) for column in zip(heads, *rows, strict=True)]
-    print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (heads, *rows)))
-
-
-def _origin(taught: object) -> str:
-    return "taught" if taught else "learned"
-
-
-def _when(seconds: float | None) -> str:
-    return "never" if seconds is None else _minute(seconds // 60)
-
-
-@cache
-def _minute(number: float) -> str:
-    return datetime.fromtimestamp(60 * number).isoformat(" ", "minutes")
-
-
 def _title(thing: StoredObject) -> str:
     return f'object {thing.id} ("{thing.name}")' if thing.name else f"object {thing.id}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

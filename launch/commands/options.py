@@ -1,23 +1,12 @@
-"""What the commands share: common options, and the way they talk to the user."""
+"""The options that several commands share."""
 
-from __future__ import annotations
-
-import unicodedata
-from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import Annotated, Any
 
 import typer
 
-from foveate.overwriting import refuse_overwrite as refuse_overwrite
-
-if TYPE_CHECKING:
-    from rich.console import Console
-    from rich.progress import Progress
-
-Item = TypeVar("Item")
+from foveate.commands.terminal import say
 
 
 class Model(StrEnum):
@@ -25,74 +14,51 @@ class Model(StrEnum):
     safe = "safe"
 
 
+def valued(name: str, metavar: str, help: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help)
+
+
 DbOption = Annotated[
-    Path | None,
-    typer.Option(
-        "--db", metavar="FILE", help="The database. Default: one file in your data folder."
-    ),
+    Path | None, valued("--db", "FILE", "The database. Default: one file in your data folder.")
 ]
 ConfigOption = Annotated[
-    Path | None,
-    typer.Option("--config", metavar="FILE", help="Settings in TOML. Options win over the file."),
+    Path | None, valued("--config", "FILE", "Settings in TOML. Options win over the file.")
 ]
 JsonlOption = Annotated[
-    str | None,
-    typer.Option("--jsonl", metavar="FILE", help="Write one result a line; - is standard output."),
+    str | None, valued("--jsonl", "FILE", "Write one result a line; - is standard output.")
 ]
 ModelOption = Annotated[Model | None, typer.Option("--model", help="The attention model.")]
 FindOption = Annotated[
-    str | None,
-    typer.Option("--find", metavar="NAME", help="Bias attention towards this object (name or id)."),
+    str | None, valued("--find", "NAME", "Bias attention towards this object (name or id).")
 ]
-
-_INVISIBLE = {"Cc", "Cs", "Zl", "Zp"}  # controls, undecodable bytes and line breaks
-_REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
-
-
-def printable(text: object) -> str:
-    """Text with every character that could steer a terminal written as an escape."""
-    return "".join(
-        ascii(character)[1:-1]
-        if unicodedata.category(character) in _INVISIBLE
-        or unicodedata.bidirectional(character) in _REORDERING
-        else character
-        for character in str(text)
-    )
-
-
-@cache
-def console(*, stderr: bool = True) -> Console:
-    """A console on which square brackets and colons mean nothing."""
-    from rich.console import Console
-
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-
-
-def say(sentence: str, *, style: str | None = None) -> None:
-    """Tell the user something, on one line of standard error."""
-    console().print(printable(sentence), style=style, soft_wrap=True)
-
-
-def progress_bar(*, bar: bool = True) -> Progress:
-    """A line of text and a bar, which show only on a terminal and leave no trace."""
-    from rich import progress
-
-    gauges = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
-    return progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        *(gauges if bar else ()),
-        console=console(),
-        transient=True,
-        redirect_stdout=False,
-        refresh_per_second=4,
-        disable=not console().is_terminal,
-    )
-
-
-def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
-    """Iterate under a progress bar."""
-    with progress_bar() as bar:
-        yield from bar.track(items, total=total, description=printable(description))
+PhotosArgument = Annotated[
+    list[Path], typer.Argument(metavar="IMAGE...", help="Photos, or folders.")
+]
+SOURCE = typer.Argument(
+    metavar="SOURCE",
+    envvar="FOVEATE_SOURCE",
+    help="A camera's number or device, a video, an image, a folder of frames, a ROS 2 bag, "
+    "an RTSP or HTTP URL, or - for standard input.",
+)
+NoLearnOption = Annotated[
+    bool, typer.Option("--no-learn", help="Recognize only, and leave the database as it is.")
+]
+HeadlessOption = Annotated[bool, typer.Option("--headless", help="Start no viewer.")]
+RealtimeOption = Annotated[
+    bool,
+    typer.Option(
+        "--realtime", help="Play a file at its own pace, dropping frames as a camera does."
+    ),
+]
+PublishOption = Annotated[
+    str | None, valued("--publish", "ENDPOINT", "Send results and health from a ZeroMQ PUB socket.")
+]
+KeysOption = Annotated[
+    Path | None, valued("--keys", "FOLDER", "Keys from `foveate keys`, to go beyond loopback.")
+]
+VideoOutOption = Annotated[
+    Path | None, valued("--video-out", "FILE", "Write the annotated video, as H.264.")
+]
 
 
 def database_path(db: Path | None) -> Path:

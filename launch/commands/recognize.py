@@ -2,7 +2,6 @@
 
 import gc
 from contextlib import ExitStack, closing
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,19 +13,17 @@ from foveate.commands.options import (
     FindOption,
     JsonlOption,
     ModelOption,
-    console,
+    PhotosArgument,
     database_path,
-    printable,
-    progress,
-    refuse_overwrite,
-    say,
 )
+from foveate.commands.terminal import console, printable, progress, say
+from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
 from foveate.stream.results import Result
 
 
 def recognize(
-    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="Photos, or folders.")],
+    images: PhotosArgument,
     learn: Annotated[
         bool, typer.Option("--learn", help="Store unknown salient regions at once.")
     ] = False,

@@ -1,52 +1,29 @@
-"""`foveate run`, and the options that `demo` and `node` share with it."""
+"""`foveate run`."""
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from foveate.commands.options import (
+    SOURCE,
     ConfigOption,
     DbOption,
     FindOption,
+    HeadlessOption,
     JsonlOption,
+    KeysOption,
     ModelOption,
+    NoLearnOption,
+    PublishOption,
+    RealtimeOption,
+    VideoOutOption,
     database_path,
-    say,
+    valued,
 )
+from foveate.commands.terminal import say
 from foveate.stream.errors import InputError
-
-
-def _value(name: str, metavar: str, help: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=help)
-
-
-SOURCE = typer.Argument(
-    metavar="SOURCE",
-    envvar="FOVEATE_SOURCE",
-    help="A camera's number or device, a video, an image, a folder of frames, a ROS 2 bag, "
-    "an RTSP or HTTP URL, or - for standard input.",
-)
-NoLearnOption = Annotated[
-    bool, typer.Option("--no-learn", help="Recognize only, and leave the database as it is.")
-]
-HeadlessOption = Annotated[bool, typer.Option("--headless", help="Start no viewer.")]
-RealtimeOption = Annotated[
-    bool,
-    typer.Option(
-        "--realtime", help="Play a file at its own pace, dropping frames as a camera does."
-    ),
-]
-PublishOption = Annotated[
-    str | None, _value("--publish", "ENDPOINT", "Send results and health from a ZeroMQ PUB socket.")
-]
-KeysOption = Annotated[
-    Path | None, _value("--keys", "FOLDER", "Keys from `foveate keys`, to go beyond loopback.")
-]
-VideoOutOption = Annotated[
-    Path | None, _value("--video-out", "FILE", "Write the annotated video, as H.264.")
-]
 
 
 def run(
@@ -63,36 +40,36 @@ def run(
     keys: KeysOption = None,
     video_out: VideoOutOption = None,
     bag_out: Annotated[
-        Path | None, _value("--bag-out", "FOLDER", "Write detections to a new ROS 2 bag.")
+        Path | None, valued("--bag-out", "FOLDER", "Write detections to a new ROS 2 bag.")
     ] = None,
     record: Annotated[
-        Path | None, _value("--record", "FILE", "Save the frames and their times, for a replay.")
+        Path | None, valued("--record", "FILE", "Save the frames and their times, for a replay.")
     ] = None,
     size: Annotated[
-        str | None, _value("--size", "WxH", "The size to ask a camera for, such as 1280x720.")
+        str | None, valued("--size", "WxH", "The size to ask a camera for, such as 1280x720.")
     ] = None,
     rate: Annotated[
-        float | None, _value("--rate", "FPS", "Frames a second of a camera, or a folder of frames.")
+        float | None, valued("--rate", "FPS", "Frames a second of a camera, or a folder of frames.")
     ] = None,
     format: Annotated[
         str | None,
-        _value("--format", "CODE", "The pixel format to ask a camera for, such as YUYV."),
+        valued("--format", "CODE", "The pixel format to ask a camera for, such as YUYV."),
     ] = None,
     wait: Annotated[
         bool, typer.Option("--wait", help="Wait for a camera or stream that is absent.")
     ] = False,
     loop: Annotated[bool, typer.Option("--loop", help="Play a file again and again.")] = False,
     topic: Annotated[
-        str | None, _value("--topic", "NAME", "The image topic of a bag that has several.")
+        str | None, valued("--topic", "NAME", "The image topic of a bag that has several.")
     ] = None,
     field_of_view: Annotated[
-        float | None, _value("--field-of-view", "DEGREES", "Across the picture; gives bearings.")
+        float | None, valued("--field-of-view", "DEGREES", "Across the picture; gives bearings.")
     ] = None,
     calibration: Annotated[
-        Path | None, _value("--calibration", "FILE", "A ROS camera calibration; gives bearings.")
+        Path | None, valued("--calibration", "FILE", "A ROS camera calibration; gives bearings.")
     ] = None,
     ignore: Annotated[
-        list[str] | None, _value("--ignore", "X0,Y0,X1,Y1", "A box to ignore. May be repeated.")
+        list[str] | None, valued("--ignore", "X0,Y0,X1,Y1", "A box to ignore. May be repeated.")
     ] = None,
 ) -> None:
     """Recognize and learn objects in video."""

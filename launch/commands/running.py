@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from foveate.commands.options import printable, progress_bar, say
+from foveate.commands.terminal import counted, printable, progress_bar, say
 from foveate.nodes.sources.opening import describe
 from foveate.pipeline.outputs import Taker, running
 from foveate.pipeline.station import TICK
@@ -132,13 +132,9 @@ class Tally:
             say(f"Learning has stopped. {cause}" if cause else "Learning goes on.")
 
     def summary(self) -> str:
-        text = _counted(self.results, "frame")
+        text = counted(self.results, "frame")
         if self._last > self._first:
             text += f" at {(self.results - 1) / (self._last - self._first):.0f} a second"
         if self._dropped is not None:
             text += f", {self._dropped} dropped"
-        return f"{text}; {_counted(len(self._seen), 'object')} seen, {self._learned} learned."
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+        return f"{text}; {counted(len(self._seen), 'object')} seen, {self._learned} learned."

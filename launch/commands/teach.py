@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from foveate.commands.batch import photo_paths
-from foveate.commands.options import ConfigOption, DbOption, database_path, progress, say
+from foveate.commands.batch import named_photos, photo_paths
+from foveate.commands.options import ConfigOption, DbOption, database_path
+from foveate.commands.terminal import counted, progress, say
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
@@ -53,22 +54,9 @@ def teach(
     taught = _store(_views(lessons, box, settings), db, settings)
     if taught:
         whom = repr(next(iter(taught))) if len(taught) == 1 else f"{len(taught)} objects"
-        say(f"Taught {taught.total()} view{'s' * (taught.total() != 1)} of {whom}.")
+        say(f"Taught {counted(taught.total(), 'view')} of {whom}.")
     if taught.total() < len(lessons):
         raise SystemExit(InputError.status)
-
-
-def named_photos(folder: Path) -> list[tuple[str, Path]]:
-    """Each DIR/NAME.ext and DIR/NAME/*, with its name."""
-    from foveate.nodes.sources.images import list_images
-
-    found = [(path.stem, path) for path in list_images(folder)]
-    for inner in sorted(folder.iterdir()):
-        if inner.is_dir() and not inner.name.startswith("."):
-            found += [(inner.name, path) for path in list_images(inner)]
-    if not found:
-        raise InputError(f"There are no pictures in {folder} or in its folders.")
-    return found
 
 
 def _views(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import area, overlap
+from foveate.kernels.polygons import area, overlap
 from foveate.nodes.search.findings import Match
 from foveate.nodes.search.verify import Likeness
 

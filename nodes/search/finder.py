@@ -6,11 +6,12 @@ from itertools import islice
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import overlap, project, rectangle, similarity
+from foveate.kernels.geometry import project, rectangle, similarity
 from foveate.kernels.index import Index
 from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.matching import ratio_test
 from foveate.kernels.pairing import Field, group_pairs
+from foveate.kernels.polygons import overlap
 from foveate.kernels.signatures import sign
 from foveate.nodes.search.catalog import Catalog, Loaded
 from foveate.nodes.search.claims import settle
@@ -22,6 +23,7 @@ from foveate.nodes.search.verify import compare
 from foveate.nodes.settings.search import SearchSettings
 from foveate.nodes.views import View
 
+PLAIN = 8  # a region with fewer keypoints is not worth a search
 EXACT_VIEWS = 16  # a search limited to so few views matches them exactly
 LEAST_VOTERS, PIXELS_A_VOTER = 800, 400  # the strongest keypoints suffice to find leads
 

@@ -5,7 +5,8 @@ import numpy as np
 
 from foveate.kernels.appearance import Windows
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import as_points, marked, project
+from foveate.kernels.geometry import as_points, project
+from foveate.kernels.polygons import marked
 from foveate.nodes.search.templates import Template
 
 TEXTURED = 2.5  # grey levels of detail in a window

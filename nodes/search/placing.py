@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import fit_pose, plausible
+from foveate.kernels.fitting import fit_pose
+from foveate.kernels.geometry import plausible
 from foveate.kernels.pairing import Field, pair_by_pose
 from foveate.nodes.search.catalog import Loaded
 from foveate.nodes.search.leads import Lead

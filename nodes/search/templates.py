@@ -10,7 +10,8 @@ import numpy as np
 from foveate.kernels.appearance import CELL, SLACK, Patch, rectify
 from foveate.kernels.arrays import Array
 from foveate.kernels.colour import is_grey
-from foveate.kernels.geometry import inside, project, similarity, zoom_at
+from foveate.kernels.geometry import project, similarity, zoom_at
+from foveate.kernels.polygons import inside
 from foveate.nodes.views import View, centrality, focus
 
 PATCH_PIXELS = 14_000  # at which a view is compared: more reads smaller words, more slowly

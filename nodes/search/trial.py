@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import area, as_points, project
+from foveate.kernels.geometry import as_points, project
 from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.pairing import Field
+from foveate.kernels.polygons import area
 from foveate.nodes.database.store import Missing
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.claims import Claim

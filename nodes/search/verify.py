@@ -15,7 +15,8 @@ import numpy as np
 from foveate.kernels.appearance import Patch, correlate, rectify
 from foveate.kernels.arrays import Array
 from foveate.kernels.colour import colour_errors, is_grey
-from foveate.kernels.geometry import inside, marked, project, rectangle, zoom_at
+from foveate.kernels.geometry import project, rectangle, zoom_at
+from foveate.kernels.polygons import inside, marked
 from foveate.nodes.search.flaws import AGREES, TEXTURED, other_panel, other_word, uncovered
 from foveate.nodes.search.templates import template, whole_windows
 from foveate.nodes.views import View, focus

@@ -6,10 +6,9 @@ import numpy as np
 
 from foveate.kernels.alignment import Pyramid
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import inside
 from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.motion import carry
-from foveate.kernels.polygons import iou, shared_share
+from foveate.kernels.polygons import inside, iou, shared_share
 from foveate.nodes.settings.video import FEEDBACK_LAG
 from foveate.nodes.video.follower import Follower
 from foveate.nodes.video.scenes import picture_side, picture_size

@@ -6,8 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import area
-from foveate.kernels.polygons import iou
+from foveate.kernels.polygons import area, iou
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.verify import compare
 from foveate.nodes.video.follower import Follower

@@ -7,7 +7,7 @@ from foveate.kernels.alignment import Pyramid
 from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.polygons import iou
 from foveate.nodes.search.catalog import Catalog
-from foveate.nodes.search.finder import Finder
+from foveate.nodes.search.finder import PLAIN, Finder
 from foveate.nodes.search.findings import Findings, Match
 from foveate.nodes.search.verify import compare
 from foveate.nodes.video.duplicates import Duplicates
@@ -17,8 +17,6 @@ from foveate.nodes.video.tracker import Tracker
 from foveate.nodes.video.tracks import Face
 from foveate.stream.messages import Region, Request, Scene
 from foveate.stream.results import Outcome
-
-_PLAIN = 8  # a region with fewer keypoints is not searched
 
 
 @dataclass(slots=True)
@@ -36,7 +34,7 @@ class Examiner:
 
     def examine(self, region: Region) -> Outcome:
         look, keypoints = region.look, Keypoints(region.table, region.descriptors)
-        if len(keypoints) < _PLAIN:
+        if len(keypoints) < PLAIN:
             return "unknown" if look.purpose == "outline" else "plain"
         if track := self.tracker.numbered(look.track):
             if track.missed or track.fading or len(self.catalog.views_of(track.object_id)) > 1:

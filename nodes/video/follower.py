@@ -6,19 +6,10 @@ import numpy as np
 
 from foveate.kernels.alignment import HIDDEN, HOLDS, LARGEST_SIDE, Pyramid, align, make_template
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import (
-    area,
-    inside,
-    overlap,
-    plausible,
-    project,
-    rectangle,
-    similarity,
-    zoom_at,
-)
+from foveate.kernels.geometry import plausible, project, rectangle, similarity, zoom_at
 from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.motion import carry
-from foveate.kernels.polygons import hull
+from foveate.kernels.polygons import area, hull, inside, overlap
 from foveate.nodes.video.scenes import picture_size
 from foveate.nodes.views import View
 from foveate.stream.messages import Scene
@@ -141,6 +132,6 @@ class Follower:
 def warm_up_following() -> None:
     """Load or compile the kernels that following needs."""
     picture = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
-    view = View(picture, rectangle(8, 8, 56, 56), Keypoints.empty(), np.zeros(42, np.float32))
+    view = View(picture, rectangle(8, 8, 56, 56), Keypoints.empty(), np.zeros(0))
     follower = Follower(view, np.eye(3), Pyramid(picture))
     follower.explains(carry(np.zeros((8, 8, 2), np.float32), (64, 64), view.outline))

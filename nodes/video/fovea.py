@@ -5,7 +5,7 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.keypoints import Keypoints
-from foveate.kernels.motion import shrink
+from foveate.kernels.resizing import shrink
 from foveate.kernels.sift.detect import sift
 from foveate.nodes.video.scenes import frame_zoom, picture_size
 from foveate.stream.messages import Scene

@@ -10,8 +10,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import area, project
-from foveate.kernels.polygons import seam
+from foveate.kernels.geometry import project
+from foveate.kernels.polygons import area, seam
 from foveate.nodes.video.follower import Follower
 from foveate.nodes.video.scenes import picture_side
 from foveate.stream.messages import Scene

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from foveate.kernels.geometry import area, inside, local_map, overlap
-from foveate.kernels.polygons import iou
+from foveate.kernels.geometry import local_map
+from foveate.kernels.polygons import area, inside, iou, overlap
 from foveate.nodes.video.follower import Follower
 from foveate.nodes.video.tracks import Track
 from foveate.stream.messages import Region

@@ -4,7 +4,7 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry import rectangle
-from foveate.kernels.motion import shrink
+from foveate.kernels.resizing import shrink
 from foveate.nodes.settings.camera import CameraSettings
 from foveate.stream.messages import Look, Scene
 from foveate.stream.results import Glance, Outcome

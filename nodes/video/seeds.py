@@ -3,8 +3,8 @@
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import inside
 from foveate.kernels.motion import carry
+from foveate.kernels.polygons import inside
 from foveate.nodes.video.budget import Budget
 from foveate.nodes.video.scenes import picture_side, picture_size
 from foveate.stream.messages import Scene

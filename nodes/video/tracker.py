@@ -1,8 +1,7 @@
 """Starts, continues and ends the tracks, and announces each."""
 
 from foveate.kernels.alignment import Pyramid
-from foveate.kernels.geometry import area, overlap
-from foveate.kernels.polygons import shared_share
+from foveate.kernels.polygons import area, overlap, shared_share
 from foveate.nodes.settings.video import VideoSettings
 from foveate.nodes.video.follower import Follower
 from foveate.nodes.video.scenes import picture_outline

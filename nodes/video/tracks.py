@@ -6,9 +6,8 @@ import numpy as np
 
 from foveate.kernels.alignment import Pyramid
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import area
 from foveate.kernels.matching import ratio_test
-from foveate.kernels.polygons import hull, seam, shared_share
+from foveate.kernels.polygons import area, hull, seam, shared_share
 from foveate.nodes.search.verify import compare
 from foveate.nodes.settings.video import FEEDBACK_LAG
 from foveate.nodes.video.follower import Follower

@@ -2,7 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from foveate.kernels.geometry import area, inside, project, rectangle
+from foveate.kernels.geometry import project, rectangle
+from foveate.kernels.polygons import area, inside
 from foveate.kernels.sift.detect import sift
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.sources.scene import draw_package, draw_room, paste

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from harness import REAL
 
-from foveate.commands.options import printable
+from foveate.commands.terminal import printable
 from foveate.nodes.database.store import Store
 from foveate.nodes.settings.database import DatabaseSettings
 
