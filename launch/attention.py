@@ -10,7 +10,7 @@ from foveate.kernels.attention.bias import describe_target
 from foveate.kernels.attention.models import look
 from foveate.kernels.attention.salience import Fixation, Salience
 from foveate.kernels.attention.sampling import stretch
-from foveate.nodes.database.location import default_path
+from foveate.nodes.database.location import path_or_default
 from foveate.nodes.database.reader import Reader
 from foveate.nodes.settings.attention import MASK_SCALES, MOST_FIXATIONS, AttentionSettings, Model
 from foveate.nodes.sources.images import as_bgr
@@ -56,7 +56,7 @@ def target_of(find: str | int | None, db: Path | str | None) -> Array | None:
     """What a stored object looks like, given its name or id."""
     if find is None:
         return None
-    with Reader(default_path() if db is None else db) as reader, reader.snapshot():
+    with Reader(path_or_default(db)) as reader, reader.snapshot():
         views = [reader.view(view_id) for view_id in reader.views_of(reader.resolve(find))]
     return describe_target((view.image, view.outline) for view in views)
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-from foveate.nodes.database.location import Mode
-from foveate.nodes.database.records import valid_name
-from foveate.nodes.database.store import Store, StoredObject, default_path
+from foveate.nodes.database.location import File, Mode, path_or_default
+from foveate.nodes.database.records import StoredObject, valid_name
+from foveate.nodes.database.store import Store
 from foveate.settings import SettingsLike, load_settings
+from foveate.stream.closing import Closing
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,11 +19,10 @@ if TYPE_CHECKING:
     from foveate.nodes.database.transfer import Imported
     from foveate.nodes.views import View
 
-File: TypeAlias = str | PathLike[str]
 Key: TypeAlias = int | str  # an id or a name; where digits fit both, the id wins
 
 
-class Database:
+class Database(Closing):
     """The objects in one file. Edits are safe during a run, which takes them up by itself.
 
     `mode` is "create" (make the file if it is missing), "write" or "read".
@@ -31,15 +31,9 @@ class Database:
     def __init__(
         self, path: File | None = None, *, mode: Mode = "create", settings: SettingsLike = None
     ) -> None:
-        self.path = default_path() if path is None else Path(path)
+        self.path = path_or_default(path)
         self._settings = load_settings(settings)
         self.store = Store(self.path, self._settings.database, mode=mode)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def __len__(self) -> int:
         return self.store.count()
@@ -52,14 +46,12 @@ class Database:
 
         `box` (x0, y0, x1, y1), an alpha channel or a plain background limits the view.
         """
-        from foveate.nodes.sources.images import as_bgr, read_image
+        from foveate.nodes.sources.images import read_image
         from foveate.nodes.teaching import make_view
 
         name = valid_name(name)
         if isinstance(image, str | PathLike):
             image = read_image(Path(image), keep_alpha=True)
-        colours = as_bgr(image)  # which also checks the array
-        image = image if image.shape[2:] == (4,) else colours
         return self.store.add_named(name, [make_view(image, box, self._settings)])
 
     def objects(self) -> list[StoredObject]:

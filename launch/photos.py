@@ -11,7 +11,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from foveate.kernels.arrays import Array
-from foveate.nodes.database.store import Store, check, default_path
+from foveate.nodes.database.location import File, path_or_default
+from foveate.nodes.database.reader import check
+from foveate.nodes.database.store import Store
 from foveate.nodes.parallel import in_order
 from foveate.nodes.photos import PhotoSearch, Survey
 from foveate.nodes.search.catalog import Catalog
@@ -21,7 +23,6 @@ from foveate.settings import SettingsLike, load_settings
 from foveate.stream.errors import InputError
 from foveate.stream.results import Result
 
-File: TypeAlias = str | PathLike[str]
 Photo: TypeAlias = Array | File
 
 
@@ -40,7 +41,7 @@ def recognize(
     object. If photos cannot be read, the rest are searched, and then one `InputError` names them.
     """
     loaded = load_settings(settings, {"attention": {"model": model}})
-    path = default_path() if db is None else Path(db)
+    path = path_or_default(db)
     check(path, may_create=learn and find is None)
     given = [photos] if isinstance(photos, str | PathLike | np.ndarray) else photos
     return _raise_last(search_photos(_unfolded(given), path, loaded, learn=learn, find=find))

@@ -2,25 +2,23 @@
 
 from collections import deque
 from os import PathLike
-from pathlib import Path
-from typing import Self
 
 from foveate.kernels.arrays import Array
-from foveate.nodes.database.store import default_path
+from foveate.nodes.database.location import path_or_default
 from foveate.nodes.features import FeatureStage
 from foveate.nodes.recognition import RecognitionStage
 from foveate.nodes.saliency import SaliencyStage
 from foveate.nodes.settings.video import FEEDBACK_LAG
+from foveate.nodes.sources.feed import DEFAULT_RATE
 from foveate.nodes.sources.images import as_bgr
 from foveate.settings import SettingsLike, load_settings
+from foveate.stream.closing import Closing
 from foveate.stream.errors import InputError
 from foveate.stream.messages import Controls, Feedback, Frame
 from foveate.stream.results import Result
 
-_USUAL_RATE = 30
 
-
-class Recognizer:
+class Recognizer(Closing):
     """Recognizes and learns objects in consecutive frames. Its results are those of a replay."""
 
     def __init__(
@@ -33,7 +31,7 @@ class Recognizer:
         settings: SettingsLike = None,
     ) -> None:
         loaded = load_settings(settings, {"attention": {"model": model}})
-        path = default_path() if db is None else Path(db)
+        path = path_or_default(db)
         if find is not None and not path.exists():
             raise InputError(f"There is nothing to find, as the database {path} does not exist.")
         self._saliency, self._features = SaliencyStage(loaded), FeatureStage(loaded)
@@ -75,7 +73,7 @@ class Recognizer:
         if self._closed:
             raise InputError("This Recognizer is closed.")
         controls = Controls(self._learn, None if self._find is None else str(self._find))
-        seconds = self._count / _USUAL_RATE if time is None else float(time)
+        seconds = self._count / DEFAULT_RATE if time is None else float(time)
         message = Frame(
             self._count, seconds, as_bgr(frame), feedback=self._feedback[0], controls=controls
         )
@@ -88,9 +86,3 @@ class Recognizer:
         if not self._closed:
             self._closed = True
             self._recognition.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

@@ -10,6 +10,7 @@ import zmq
 from msgspec import Struct
 
 from foveate.stream.backlog import Backlog
+from foveate.stream.closing import Closing
 from foveate.stream.codec import MAX_HEADER_BYTES, decode
 from foveate.stream.errors import FoveateError, InputError
 from foveate.stream.health import Health
@@ -36,7 +37,7 @@ def subscribe(
     return Subscription(endpoint, None if keys is None else Path(keys), timeout)
 
 
-class Subscription:
+class Subscription(Closing):
     def __init__(self, endpoint: str, keys: Path | None, timeout: float | None) -> None:
         self.health: Health | None = None  # the latest that was published
         self._endpoint = endpoint
@@ -76,12 +77,6 @@ class Subscription:
         if self._end and self._end.error:
             raise FoveateError(f"The run at {self._endpoint} failed. {self._end.error}")
         raise StopIteration
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         self._finalize()

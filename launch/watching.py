@@ -4,15 +4,15 @@ import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from foveate.nodes.database.store import default_path
+from foveate.nodes.database.location import path_or_default
 from foveate.pipeline.outputs import Taker, check_outputs, running
 from foveate.pipeline.supervisor import Pipeline
 from foveate.settings import SettingsLike, load_settings
+from foveate.stream.closing import Closing
 from foveate.stream.errors import InputError
 from foveate.stream.health import Health
 from foveate.stream.messages import Array
@@ -34,10 +34,10 @@ def watch(
     `settings` is a TOML file, nested dicts or `Settings`; its `output` table applies too.
     """
     loaded = load_settings(settings, {"attention": {"model": model}})
-    path = default_path() if db is None else Path(db).absolute()
+    path = path_or_default(db).absolute()
     check_outputs(loaded, source, path, settings)
     errors: list[Exception] = []
-    if not isinstance(source, int | str | PathLike | list | tuple):
+    if not isinstance(source, int | str | PathLike | list | tuple | np.ndarray):
         source = _guarded(_frames(source), errors)
     pipeline = Pipeline(source, path, loaded, learn=learn, realtime=realtime, find=_target(find))
     try:
@@ -48,7 +48,7 @@ def watch(
         raise
 
 
-class Watch:
+class Watch(Closing):
     """An iterator of results. The run ends with the source, on `close`, or when this is dropped."""
 
     def __init__(self, pipeline: Pipeline, errors: list[Exception]) -> None:
@@ -66,12 +66,6 @@ class Watch:
         if result is None:
             raise self._errors.pop() if self._errors else StopIteration
         return result
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         self._finalize()
@@ -110,8 +104,6 @@ def _target(find: str | int | None) -> str | None:
 
 
 def _frames(source: Any) -> Iterator[Array]:
-    if isinstance(source, np.ndarray) and source.shape[2:] in ((), (1,), (3,), (4,)):
-        return iter([source])  # one picture, whose rows are no frames
     try:
         frames: Iterator[Array] = iter(source)
     except TypeError:

@@ -7,7 +7,8 @@ from foveate.kernels.alignment import Pyramid
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.bias import describe_target
 from foveate.nodes.bearing import Bearings
-from foveate.nodes.database.store import Missing, NoRoom, Store
+from foveate.nodes.database.errors import Missing, NoRoom
+from foveate.nodes.database.store import Store
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.finder import Finder
 from foveate.nodes.settings import StageSettings

@@ -17,8 +17,8 @@ from foveate.commands.options import (
     PhotosArgument,
     database_path,
 )
-from foveate.nodes.outputs import check_writable
 from foveate.nodes.settings.attention import MOST_FIXATIONS
+from foveate.nodes.writable import check_writable
 from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
 

@@ -65,8 +65,8 @@ def database_path(db: Path | None) -> Path:
     """The database that `--db` names, or else the default one, which is announced."""
     if db is not None:
         return db
-    from foveate.nodes.database.store import default_path
+    from foveate.nodes.database.location import path_or_default
 
-    path = default_path()
+    path = path_or_default(None)
     say(f"Database: {path}")
     return path

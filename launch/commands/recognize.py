@@ -34,7 +34,7 @@ def recognize(
     config: ConfigOption = None,
 ) -> None:
     """Search unrelated photos thoroughly, one result each."""
-    from foveate.nodes.database.store import check
+    from foveate.nodes.database.reader import check
     from foveate.nodes.sinks.jsonl import JsonLines
     from foveate.settings import load_settings
 

@@ -39,8 +39,8 @@ def teach(
     config: ConfigOption = None,
 ) -> None:
     """Add views of a named object. Transparency, --box or a plain background outlines it."""
+    from foveate.nodes.database.reader import check
     from foveate.nodes.database.records import valid_name
-    from foveate.nodes.database.store import check
     from foveate.settings import load_settings
 
     if folder is not None and name is None:

@@ -17,8 +17,8 @@ from foveate.kernels import COMPILING
 from foveate.pipeline.launcher import Launcher
 from foveate.pipeline.lifeline import Beat, Exit, Failure, Lifeline, LifelineClosed, News, Notice
 from foveate.pipeline.node import serve
-from foveate.pipeline.table import Plan, Report
-from foveate.stream.errors import FoveateError, InputError
+from foveate.pipeline.table import Plan
+from foveate.stream.errors import FoveateError, InputError, Report
 from foveate.stream.health import State
 from foveate.stream.parcels import STAGES, Ending, SourceState
 

@@ -63,9 +63,6 @@ class Lifeline:
     def fileno(self) -> int:
         return self._connection.fileno()
 
-    def pending(self) -> bool:
-        return self._connection.poll()
-
     def send(self, message: Struct) -> None:
         """Thread-safe. A closed line shows on receiving, so it is no error here."""
         with self._lock, suppress(OSError):

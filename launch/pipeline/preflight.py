@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from foveate.nodes.database.store import Store, check
+from foveate.nodes.database.reader import check
+from foveate.nodes.database.store import Store
 from foveate.nodes.settings.database import DatabaseSettings
 from foveate.pipeline.station import open_ring
 from foveate.pipeline.table import Plan

@@ -19,9 +19,10 @@ from foveate.pipeline.launcher import Launcher
 from foveate.pipeline.lifeline import Lifeline, Order
 from foveate.pipeline.preflight import check_network, check_recognition, check_target
 from foveate.pipeline.station import TICK
-from foveate.pipeline.table import Plan, Report
+from foveate.pipeline.table import Plan
 from foveate.settings import NetworkSettings, Settings
-from foveate.stream.errors import InputError
+from foveate.stream.closing import Closing
+from foveate.stream.errors import InputError, Report
 from foveate.stream.health import Health, Monitor
 from foveate.stream.messages import Controls, Recognized
 from foveate.stream.parcels import STAGES, Ending, Parcel, SourceState
@@ -31,7 +32,7 @@ _LOG = logging.getLogger("foveate")
 _READ_AHEAD = 2  # results of a replay that may wait, beyond the frames in flight
 
 
-class Pipeline:
+class Pipeline(Closing):
     """A run of all four nodes, or of one whose partners run elsewhere.
 
     Entering returns once the nodes are ready, and frames flow from the first `take`. Everything but
@@ -88,9 +89,6 @@ class Pipeline:
                 raise self._failure
             undo.pop_all()
         return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def __iter__(self) -> Iterator[Recognized]:
         with suppress(EOFError):

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from foveate.settings import Settings
+from foveate.stream.errors import Report
 from foveate.stream.messages import Attended, Described, Feedback, Frame
 
 
@@ -25,9 +26,6 @@ class Plan(Struct, frozen=True):
     first_track: int = 1
     restarted: bool = False
     skip: float = 0.0  # seconds of a file that were played before a restart
-
-
-Report = Callable[[str], None]
 
 
 class Node(NamedTuple):

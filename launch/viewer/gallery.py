@@ -17,7 +17,7 @@ from foveate.nodes.database.location import is_vacant
 from foveate.nodes.database.records import StoredObject, valid_name
 from foveate.pipeline.supervisor import Pipeline
 from foveate.stream.errors import InputError
-from foveate.viewer.feed import Feed
+from foveate.viewer.frames import Frames
 from foveate.viewer.replies import read_body, read_query, reply
 from foveate.viewer.teacher import Lesson, Teacher
 
@@ -57,10 +57,10 @@ class DraggedBox(Struct, forbid_unknown_fields=True):
 
 
 class GalleryRoutes:
-    def __init__(self, pipeline: Pipeline, feed: Feed) -> None:
+    def __init__(self, pipeline: Pipeline, frames: Frames) -> None:
         self._pipeline = pipeline
         self._path = pipeline.db
-        self._feed = feed
+        self._frames = frames
         self._teacher = Teacher()
         self._database: Database | None = None
         # A wait for the file must not stop the pictures.
@@ -131,12 +131,12 @@ class GalleryRoutes:
     async def _teach(self, request: web.Request) -> web.Response:
         self._require_writable()
         dragged = await read_body(request, DraggedBox)
-        shot = self._feed.recall(dragged.page, dragged.serial)
+        shown = self._frames.recall(dragged.page, dragged.serial)
         name = valid_name(dragged.name)
-        lesson = Lesson(self._path, self._pipeline.settings, name, shot.picture, dragged.box)
+        lesson = Lesson(self._path, self._pipeline.settings, name, shown.picture, dragged.box)
         taught = await self._teacher.teach(lesson)
         # An unnamed object in that very box is the same thing, and would keep the name off it.
-        for seen in shot.result.objects:
+        for seen in shown.result.objects:
             if _coincide(seen.box, dragged.box):
                 await self._edit(partial(_absorb, object_id=seen.id, taught=taught))
         return reply({"id": taught})

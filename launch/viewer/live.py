@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from foveate.pipeline.supervisor import Pipeline
 from foveate.stream.errors import InputError
-from foveate.viewer.feed import Feed
+from foveate.viewer.frames import Frames
 from foveate.viewer.replies import read_body, read_query, reply
 
 STATUS_PERIOD = 0.5  # seconds
@@ -40,11 +40,11 @@ class Ending(Struct):
 
 
 class LiveRoutes:
-    def __init__(self, pipeline: Pipeline, feed: Feed) -> None:
+    def __init__(self, pipeline: Pipeline, frames: Frames) -> None:
         self.polled_at: float | None = None
         self.finished = False  # the file is over, but the page stays
         self._pipeline = pipeline
-        self._feed = feed
+        self._frames = frames
         self._ending: Ending | None = None
         self._ended = asyncio.Event()
 
@@ -61,11 +61,13 @@ class LiveRoutes:
 
     async def _frame(self, request: web.Request) -> web.Response:
         query = read_query(request, FrameQuery)
-        shot = await self._feed.next_shot(query.after, layers=query.layers, explain=query.explain)
-        if shot is None:
+        shown = await self._frames.next_shown(
+            query.after, layers=query.layers, explain=query.explain
+        )
+        if shown is None:
             return web.Response(status=204)
-        self._feed.remember(query.page, shot)
-        return web.Response(body=shot.packet, content_type="application/octet-stream")
+        self._frames.remember(query.page, shown)
+        return web.Response(body=shown.packet, content_type="application/octet-stream")
 
     async def _status(self, request: web.Request) -> web.Response:
         """A page always has one of these waiting, and so hears at once how the run ended."""
@@ -83,9 +85,9 @@ class LiveRoutes:
             case "step" if self._pipeline.paused:
                 self._pipeline.hold(1)
             case "pause" | "step":
-                await self._feed.pause()
+                await self._frames.pause()
             case "resume":
-                self._feed.resume()
+                self._frames.resume()
             case "find":
                 target = command.id and str(command.id)
                 await asyncio.to_thread(self._pipeline.steer, find=target)  # it reads the database
@@ -94,14 +96,14 @@ class LiveRoutes:
         return self._report()
 
     def _report(self) -> web.Response:
-        pipeline, offered_at = self._pipeline, self._feed.offered_at
+        pipeline, offered_at = self._pipeline, self._frames.offered_at
         return reply(
             {
                 "health": pipeline.health(),
                 "live": pipeline.live,
                 "pausable": pipeline.pausable,
                 "paused": pipeline.paused,
-                "frame": self._feed.frame,
+                "frame": self._frames.frame,
                 "total": pipeline.total,
                 "silence": offered_at and time.monotonic() - offered_at,
                 "learn": pipeline.controls.learn,

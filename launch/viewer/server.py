@@ -18,7 +18,7 @@ from aiohttp.http import HttpProcessingError
 from foveate.pipeline.supervisor import Pipeline
 from foveate.stream.errors import InputError
 from foveate.stream.messages import Recognized
-from foveate.viewer.feed import LEASE, Feed
+from foveate.viewer.frames import LEASE, Frames
 from foveate.viewer.gallery import GalleryRoutes
 from foveate.viewer.guard import Guard
 from foveate.viewer.live import Ending, LiveRoutes
@@ -45,9 +45,9 @@ class Viewer:
         self._loop = asyncio.new_event_loop()
         flat_out = not (pipeline.live or paced)
         rate = min(settings.max_rate, FLAT_OUT_RATE) if flat_out else settings.max_rate
-        self._feed = Feed(pipeline, self._loop, rate, settings.max_side)
-        self._live = LiveRoutes(pipeline, self._feed)
-        self._gallery = GalleryRoutes(pipeline, self._feed)
+        self._frames = Frames(pipeline, self._loop, rate, settings.max_side)
+        self._live = LiveRoutes(pipeline, self._frames)
+        self._gallery = GalleryRoutes(pipeline, self._frames)
         self._expected_until = 0.0
         self._thread = threading.Thread(target=self._loop.run_forever, name="viewer", daemon=True)
 
@@ -76,7 +76,7 @@ class Viewer:
 
     def show(self, recognized: Recognized) -> None:
         """Make this the newest frame. Never waits."""
-        self._feed.offer(recognized)
+        self._frames.offer(recognized)
 
     def finish(self) -> None:
         """Tell pages that no more frames will come, and that the gallery still works."""
@@ -105,7 +105,7 @@ class Viewer:
     async def _let_demand_lapse(self) -> None:
         while True:
             await asyncio.sleep(LEASE / 4)
-            self._feed.apply_demand()
+            self._frames.apply_demand()
 
     async def _stop(self, ending: Ending) -> None:
         self._lapsing.cancel()

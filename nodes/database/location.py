@@ -15,18 +15,21 @@ from foveate.nodes.database import schema
 from foveate.nodes.database.errors import disk_full, explain, foreign
 from foveate.stream.errors import InputError
 
+File: TypeAlias = str | os.PathLike[str]
 Mode: TypeAlias = Literal["read", "write", "create"]
 
 JOURNAL_BYTES = 16 * schema.PAGE_BYTES  # about what adding an object needs
 
 
-def default_path() -> Path:
+def path_or_default(path: File | None) -> Path:
+    if path is not None:
+        return Path(path)
     return platformdirs.user_data_path("foveate", appauthor=False) / "objects.db"
 
 
 def identify(path: Path) -> Literal["database", "export"]:
     """Refuse a missing, foreign or newer file, without taking a lock or making a side file."""
-    if not path.exists():
+    if is_vacant(path):
         raise InputError(f"There is no database at {path}.")
     if not path.is_file():
         raise foreign(path)
@@ -57,7 +60,7 @@ def admit(path: Path, mode: Mode) -> bool:
         if not new and identify(path) == "export" and mode != "read":
             raise InputError(f"{path} is an export; `foveate objects import` makes use of it.")
         if mode != "read":
-            check_writable(path)
+            _check_changeable(path)
     except OSError as error:
         raise InputError(f"The database {path} cannot be opened: {error.strerror}.") from error
     return new
@@ -68,7 +71,7 @@ def is_vacant(path: Path) -> bool:
     return not path.exists() or (path.is_file() and path.stat().st_size == 0)
 
 
-def check_writable(path: Path) -> None:
+def _check_changeable(path: Path) -> None:
     """A commit needs the folder as well as the file, for its journal."""
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     if not folder.is_dir():

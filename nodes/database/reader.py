@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from foveate.nodes.database import integrity, location
 from foveate.nodes.database.connection import Connection
@@ -19,6 +19,7 @@ from foveate.nodes.database.records import (
     tidy_name,
     valid_name,
 )
+from foveate.stream.closing import Closing
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ _OBJECTS = """
 _MATCHING = "WHERE ?1 = '' OR instr(lower(name), lower(?1)) OR CAST(id AS TEXT) = ?1"
 
 
-class Reader:
+class Reader(Closing):
     def __init__(self, path: Path | str, mode: Mode = "read") -> None:
         self.path = Path(path)
         if location.admit(self.path, mode):
@@ -48,12 +49,6 @@ class Reader:
         except BaseException:
             self._sql.close()
             raise
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         self._sql.close()

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from foveate.nodes.database import location, schema
 from foveate.nodes.database.connection import LearnerLock
-from foveate.nodes.database.errors import Busy, Missing, NameTaken, NoRoom
-from foveate.nodes.database.location import Mode, default_path
-from foveate.nodes.database.reader import Reader, check
+from foveate.nodes.database.errors import NameTaken, NoRoom
+from foveate.nodes.database.location import Mode
+from foveate.nodes.database.presence import Presence
+from foveate.nodes.database.reader import Reader
 from foveate.nodes.database.records import PackedView, StoredObject, checksum, valid_name
 from foveate.nodes.settings.database import DatabaseSettings
 from foveate.stream.errors import InputError
@@ -20,10 +21,8 @@ from foveate.stream.errors import InputError
 if TYPE_CHECKING:
     from foveate.nodes.views import View
 
-__all__ = ["Busy", "Missing", "NoRoom", "Store", "StoredObject", "check", "default_path"]
 
 LEARNER_PATIENCE = 1.0  # seconds that a frame may wait for another program, before learning pauses
-SIGHTINGS_PERIOD = 5.0  # seconds between commits of `last_seen`; shorter wears flash memory
 
 _EXPENDABLE = """
     SELECT objects.id, sum(bytes) FROM objects JOIN views ON object = objects.id
@@ -42,14 +41,12 @@ class Store(Reader):
         self._limit = (settings or DatabaseSettings()).max_megabytes * 1e6
         self._largest_write = 0
         self._lock: LearnerLock | None = None
-        self._sightings: dict[int, tuple[float, bool]] = {}
-        self._sightings_due = 0.0
+        self._presence = Presence(self._sql)
 
     def close(self) -> None:
         try:
-            self._save_sightings(patience=LEARNER_PATIENCE)
+            self._presence.close(LEARNER_PATIENCE)
         finally:
-            self._sightings.clear()
             super().close()
             if self._lock:
                 self._lock.release()
@@ -67,7 +64,7 @@ class Store(Reader):
         return self._sql.transaction()
 
     def changed(self) -> bool:
-        self._save_sightings_if_due()  # a run asks on every frame, so none is left waiting
+        self._presence.save_if_due()  # a run asks on every frame, so none is left waiting
         return super().changed()
 
     def add_object(self, views: Iterable[View], name: str | None = None) -> tuple[int, list[int]]:
@@ -131,13 +128,6 @@ class Store(Reader):
         """Turn this file into an export, which opens for reading only."""
         self._sql.rows(f"PRAGMA application_id = {schema.EXPORT_ID}")
 
-    def remove_view(self, view_id: int) -> None:
-        with self.transaction():
-            owner = self.owner(view_id)
-            if owner is not None and len(self.views_of(owner)) == 1:
-                raise InputError(f"Object {owner} cannot lose its only view.")
-            self._sql.rows("DELETE FROM views WHERE id = ?", int(view_id))
-
     def rename(self, object_id: int, name: str | None) -> None:
         with self.transaction():
             object_id = self.resolve(object_id)
@@ -161,16 +151,9 @@ class Store(Reader):
             self._sql.rows("DELETE FROM objects WHERE id = ?", self.resolve(object_id))
 
     def mark_seen(self, object_ids: Iterable[int], *, again: bool) -> None:
-        """Note that these are in view; `again` if in a later visit than the one that taught them.
-
-        Cheap enough for every frame: the notes are committed together, every few seconds.
-        """
+        """Note that these are in view; `again` if in a later visit than their first."""
         if self._sql.writable:
-            now = time.time()
-            for object_id in map(int, object_ids):
-                _, already = self._sightings.get(object_id, (now, False))
-                self._sightings[object_id] = (now, again or already)
-            self._save_sightings_if_due()
+            self._presence.note(object_ids, again=again)
 
     def make_room(self, keep: Collection[int] = ()) -> list[int]:
         """At the size limit, forget the oldest unnamed objects that were never seen again.
@@ -181,7 +164,7 @@ class Store(Reader):
         location.check_space(self.path, largest)
         if self.used_bytes() + largest <= self._limit:
             return []
-        spared = {*keep, *(seen for seen, (_, again) in self._sightings.items() if again)}
+        spared = {*keep, *self._presence.seen_again()}
         with self.transaction():
             spared = {self._present_id(int(object_id)) or 0 for object_id in spared}
             expendable = [row for row in self._sql.rows(_EXPENDABLE) if row[0] not in spared]
@@ -238,25 +221,4 @@ class Store(Reader):
             "WHERE id = ?",
             *(old.name, old.learned_at, heir),
         )
-        self._note_sighting(heir, old.last_seen, old.seen_again)
-
-    def _note_sighting(self, object_id: int | None, when: float | None, again: bool) -> None:
-        self._sql.rows(
-            "UPDATE objects SET last_seen = coalesce(max(last_seen, ?1), last_seen, ?1), "
-            "seen_again = seen_again OR ?2 WHERE id = ?3",
-            *(when, again, object_id),
-        )
-
-    def _save_sightings_if_due(self) -> None:
-        if self._sightings and time.monotonic() >= self._sightings_due:
-            self._sightings_due = time.monotonic() + SIGHTINGS_PERIOD
-            self._save_sightings(patience=0.02)
-
-    def _save_sightings(self, patience: float) -> None:
-        if not self._sightings:
-            return
-        with suppress(NoRoom):  # they stay for the next attempt; recognition must go on
-            with self._sql.transaction(patience):
-                for object_id, (when, again) in self._sightings.items():
-                    self._note_sighting(self._present_id(object_id), when, again)
-            self._sightings.clear()
+        self._presence.write(heir, old.last_seen, old.seen_again)

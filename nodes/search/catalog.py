@@ -11,8 +11,9 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.index import Index, Neighbours
 from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.signatures import sign
+from foveate.nodes.database.errors import Missing
 from foveate.nodes.database.records import DESCRIPTOR_BYTES, FEATURES
-from foveate.nodes.database.store import Missing, Store
+from foveate.nodes.database.store import Store
 from foveate.nodes.settings.search import SearchSettings
 from foveate.nodes.views import View, centrality, focus
 from foveate.stream.results import Event
@@ -50,9 +51,6 @@ class Catalog:
         self._loading = Lock()
         self._take_up_changes()
 
-    def __len__(self) -> int:
-        return len(self._names)
-
     def __contains__(self, object_id: object) -> bool:
         return object_id in self._names
 
@@ -72,10 +70,6 @@ class Catalog:
 
     def owner(self, view_id: int) -> int:
         return self._owners[view_id]
-
-    def features_of(self, object_id: int) -> Array:
-        """The pre-attentive vectors of an object's views, (n, 42)."""
-        return self._features[[self._slots[view_id] for view_id in self.views_of(object_id)]]
 
     def view(self, view_id: int) -> View:
         """Raises `Missing` if another process has just removed it."""
@@ -127,10 +121,6 @@ class Catalog:
         self._enter(view_id, object_id, view.outline, view.keypoints, view.features, view.taught)
         return view_id
 
-    def remove_view(self, view_id: int) -> None:
-        self._store.remove_view(view_id)
-        self._drop([view_id])
-
     def merge(self, object_id: int, into: int) -> None:
         self._store.merge(object_id, into)
         if object_id != into and object_id in self and into in self:
@@ -138,10 +128,6 @@ class Catalog:
             self._names[into] = self._names[into] or name
             for view_id in self.views_of(object_id):
                 self._assign(view_id, into)
-
-    def forget(self, object_id: int) -> None:
-        self._store.forget(object_id)
-        self._discard(object_id)
 
     def make_room(self, keep: Collection[int] = ()) -> list[int]:
         """Call before learning. Returns the objects that the size limit has pushed out."""

@@ -12,7 +12,7 @@ from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.matching import ratio_test
 from foveate.kernels.pairing import SMALLEST_GROUP, group_pairs
 from foveate.kernels.signatures import UNIT
-from foveate.nodes.database.store import Missing
+from foveate.nodes.database.errors import Missing
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.settings.search import SearchSettings
 

@@ -12,7 +12,7 @@ from foveate.kernels.geometry import as_points, project
 from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.pairing import Field
 from foveate.kernels.polygons import area
-from foveate.nodes.database.store import Missing
+from foveate.nodes.database.errors import Missing
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.claims import Claim
 from foveate.nodes.search.findings import Match

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Final
 
 import numpy as np
 
-from foveate.nodes.outputs import check_writable
 from foveate.nodes.ros import message_types
 from foveate.nodes.sinks.sink import Sink
+from foveate.nodes.writable import check_writable
 from foveate.stream.errors import FoveateError, InputError
 from foveate.stream.messages import Recognized
 from foveate.stream.results import Sighting

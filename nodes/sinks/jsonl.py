@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 import msgspec
 
-from foveate.nodes.outputs import check_writable
 from foveate.nodes.sinks.sink import Sink
+from foveate.nodes.writable import check_writable
 from foveate.stream.errors import FoveateError
 from foveate.stream.messages import Recognized
 

@@ -9,9 +9,9 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from foveate.kernels.arrays import Array
 from foveate.nodes.drawing import annotate
-from foveate.nodes.outputs import check_writable
 from foveate.nodes.sinks.sink import Sink
 from foveate.nodes.sources.h264 import H264Writer, is_mp4
+from foveate.nodes.writable import check_writable
 from foveate.stream.errors import FoveateError, InputError
 from foveate.stream.messages import Recognized
 

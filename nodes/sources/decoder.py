@@ -15,10 +15,10 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from foveate.nodes.settings.source import SourceSettings
-from foveate.nodes.sources.feed import Feed, Report, Shots
+from foveate.nodes.sources.feed import Feed, Shots
 from foveate.nodes.sources.pixels import Converter
 from foveate.nodes.sources.recording import first_time
-from foveate.stream.errors import FoveateError, InputError
+from foveate.stream.errors import FoveateError, InputError, Report
 
 MAX_VIDEO_PIXELS = 8192 * 8192
 _THREADED_PIXELS = 2560 * 1440  # from here on, a file is worth the overhead of several threads

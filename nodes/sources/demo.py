@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
+from foveate.nodes.sources.drawn import Box, box_around, corners, draw_package, draw_room, paste
 from foveate.nodes.sources.feed import Feed, Shots
-from foveate.nodes.sources.scene import Box, box_around, corners, draw_package, draw_room, paste
 
 DEMO_FRAMES = 450
 _RATE = 30

@@ -1,6 +1,6 @@
 """One opening of a camera, a stream or a file."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -9,7 +9,6 @@ from foveate.stream.errors import FoveateError, InputError
 
 DEFAULT_RATE = 30.0  # frames a second, for pictures that carry no times
 
-Report: TypeAlias = Callable[[str], None]  # tells the user one sentence
 Shot: TypeAlias = tuple[float | None, Array]  # seconds, if the feed has a clock; upright BGR
 Shots: TypeAlias = Generator[Shot, None, None]
 

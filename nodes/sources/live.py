@@ -9,9 +9,9 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.nodes.settings.source import SourceSettings
-from foveate.nodes.sources.feed import Clock, Feed, Report
+from foveate.nodes.sources.feed import Clock, Feed
 from foveate.nodes.sources.source import Source, play
-from foveate.stream.errors import FoveateError
+from foveate.stream.errors import FoveateError, Report
 from foveate.stream.messages import Frame
 
 _RETRY = 0.5  # seconds between attempts to reopen

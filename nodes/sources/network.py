@@ -17,9 +17,9 @@ from foveate.nodes.sources.decoder import (
     is_indexed_mp4,
     open_container,
 )
-from foveate.nodes.sources.feed import Feed, Report
+from foveate.nodes.sources.feed import Feed
 from foveate.nodes.sources.video import open_file
-from foveate.stream.errors import InputError
+from foveate.stream.errors import InputError, Report
 
 _FILE = re.compile(r"\.(mp4|m4v|mov|mkv|webm|avi|m3u8)($|\?)", re.IGNORECASE)
 

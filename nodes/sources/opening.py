@@ -9,13 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from foveate.nodes.outputs import check_writable
 from foveate.nodes.settings.source import SourceSettings
+from foveate.nodes.writable import check_writable
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
-    from foveate.nodes.sources.feed import Feed, Report
+    from foveate.nodes.sources.feed import Feed
     from foveate.nodes.sources.source import Source
+    from foveate.stream.errors import Report
 
 Spec: TypeAlias = int | str | os.PathLike[str] | Iterable[object]
 

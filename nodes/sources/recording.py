@@ -9,8 +9,8 @@ from pathlib import Path
 
 import av
 
-from foveate.nodes.sources.feed import Report
 from foveate.nodes.sources.h264 import H264Writer
+from foveate.stream.errors import Report
 from foveate.stream.messages import Frame
 
 _LOSSLESS = {"qp": "0", "preset": "ultrafast"}

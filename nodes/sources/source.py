@@ -1,22 +1,22 @@
 """What every source has in common, and the replay, which delivers every frame."""
 
 import threading
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import closing
-from typing import Self
 
 from foveate.kernels.arrays import Array
 from foveate.nodes.sources.feed import Clock, Feed
 from foveate.nodes.sources.recording import Recorder
+from foveate.stream.closing import Closing
 from foveate.stream.messages import Frame
 
 _READ_AHEAD = 8_000_000  # bytes of frames; refilling in batches saves switches between threads
 _CLOSE_TIMEOUT = 1.0  # seconds; a thread that is stuck in a driver is left behind
 
 
-class Source(ABC):
+class Source(Closing):
     """Frames from a thread of their own, so that a silent input never blocks the reader."""
 
     live = False
@@ -48,7 +48,7 @@ class Source(ABC):
             self.recorder.write(frame)
         return frame
 
-    def hold(self, steps: int | None) -> None:  # noqa: B027
+    def hold(self, steps: int | None) -> None:
         """Pause after this many frames, counted from the pause's start; None plays on."""
 
     def close(self) -> None:
@@ -58,12 +58,6 @@ class Source(ABC):
         if self.recorder:
             self.recorder.close()
         self._thread.join(_CLOSE_TIMEOUT)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()
 
     def _take(self) -> Frame:
         return self._frames.popleft()

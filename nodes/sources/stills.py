@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from foveate.nodes.sources.feed import DEFAULT_RATE, Feed, Report, Shots
+from foveate.nodes.sources.feed import DEFAULT_RATE, Feed, Shots
 from foveate.nodes.sources.images import as_bgr, read_image
-from foveate.stream.errors import FoveateError, InputError
+from foveate.stream.errors import FoveateError, InputError, Report
 
 
 def open_photos(paths: list[Path], name: str, rate: float | None, report: Report) -> Feed:
@@ -16,7 +16,7 @@ def open_photos(paths: list[Path], name: str, rate: float | None, report: Report
 
 
 def open_arrays(images: Iterable[object], name: str, rate: float | None) -> Feed:
-    if isinstance(images, np.ndarray) and (images.ndim == 2 or images.shape[2:] in ((3,), (4,))):
+    if isinstance(images, np.ndarray) and images.shape[2:] in ((), (1,), (3,), (4,)):
         images = [images]  # one picture, whose rows would otherwise pass for frames
     # A program may draw its next frame into the same array.
     shots: Shots = ((None, as_bgr(image).copy()) for image in images)

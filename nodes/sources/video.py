@@ -11,9 +11,9 @@ from foveate.nodes.sources.decoder import (
     is_indexed_mp4,
     open_container,
 )
-from foveate.nodes.sources.feed import Feed, Report
+from foveate.nodes.sources.feed import Feed
 from foveate.nodes.sources.truncation import is_cut_off
-from foveate.stream.errors import InputError
+from foveate.stream.errors import InputError, Report
 
 
 def open_file(path: Path, name: str, settings: SourceSettings, report: Report) -> Feed:

@@ -6,7 +6,7 @@ from foveate.kernels.contours import HEADINGS, lap, step_gains, trace
 from foveate.kernels.geometry import rectangle
 from foveate.kernels.outlining import find_outline, sketch
 from foveate.kernels.polygons import iou, seam
-from foveate.nodes.sources.scene import draw_package, draw_room, paste
+from foveate.nodes.sources.drawn import draw_package, draw_room, paste
 
 SHAPE, POINT, TOLL = (18, 22), (10, 8), 0.3
 

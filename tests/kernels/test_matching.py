@@ -9,7 +9,7 @@ from foveate.kernels.index import LEAF, NOBODY, Index
 from foveate.kernels.matching import FAR, nearest_two, ratio_test
 from foveate.kernels.sift.detect import sift
 from foveate.kernels.signatures import AXES_FILE, AXIS_STEPS, UNIT, sign
-from foveate.nodes.sources.scene import draw_package
+from foveate.nodes.sources.drawn import draw_package
 
 SEEDS = st.integers(0, 10_000)
 ALL = np.ones(8, bool)

@@ -10,7 +10,7 @@ from foveate.kernels.flow import estimate_flow, prepare
 from foveate.kernels.geometry import project
 from foveate.kernels.motion import MotionDetector, carry
 from foveate.kernels.outlining import sketch
-from foveate.nodes.sources.scene import draw_package, paste
+from foveate.nodes.sources.drawn import draw_package, paste
 
 SIZE = (640, 480)
 

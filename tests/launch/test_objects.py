@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import foveate
-from foveate.nodes.sources.scene import draw_package
+from foveate.nodes.sources.drawn import draw_package
 
 UNRULY = "[red]\x1b]0;x\x07<b>../ü\n\u202e"
 
@@ -126,11 +126,3 @@ def test_teaching_takes_grey_arrays_and_refuses_other_things(db):
             with pytest.raises(foveate.InputError):
                 database.teach("nothing", image)
         assert len(database) == 4
-
-
-def test_the_example_in_the_docs_runs(tmp_path, monkeypatch, capsys):
-    page = (Path(__file__).parents[2] / "docs" / "database.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    cv2.imwrite("tea.jpg", draw_package(1, (300, 400))[..., :3])
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
-    assert capsys.readouterr().out == "[(1, 'green tea', 1)]\n"

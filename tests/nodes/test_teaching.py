@@ -6,7 +6,7 @@ from foveate.kernels.geometry import project, rectangle
 from foveate.kernels.polygons import area, inside
 from foveate.kernels.sift.detect import sift
 from foveate.nodes.settings import StageSettings
-from foveate.nodes.sources.scene import draw_package, draw_room, paste
+from foveate.nodes.sources.drawn import draw_package, draw_room, paste
 from foveate.nodes.teaching import make_view
 from foveate.nodes.views import cut_view, focus
 from foveate.stream.errors import InputError

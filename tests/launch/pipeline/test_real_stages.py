@@ -17,8 +17,8 @@ import foveate
 from foveate import kernels
 from foveate.nodes.database.store import Store
 from foveate.nodes.settings.database import DatabaseSettings
+from foveate.nodes.sources.drawn import draw_package, draw_room, paste
 from foveate.nodes.sources.images import list_images, read_image
-from foveate.nodes.sources.scene import draw_package, draw_room, paste
 from foveate.stream.parcels import STAGES
 
 KILLS = int(os.environ.get("FOVEATE_TEST_KILLS", "3"))

@@ -65,7 +65,9 @@ def spawn(path, tmp_path, view):
     (tmp_path / "view.pickle").write_bytes(pickle.dumps(view()))
     prelude = (
         "import os, pathlib, pickle, subprocess, sys, time\n"
-        "from foveate.nodes.database.store import *\n"
+        "from foveate.nodes.database.errors import *\n"
+        "from foveate.nodes.database.reader import check\n"
+        "from foveate.nodes.database.store import Store\n"
         f"path = pathlib.Path({str(path)!r})\n"
         "view = pickle.loads((path.parents[1] / 'view.pickle').read_bytes())\n"
     )

@@ -10,7 +10,9 @@ import pytest
 
 from foveate import InputError
 from foveate.nodes.database import schema
-from foveate.nodes.database.store import Busy, Store, check
+from foveate.nodes.database.errors import Busy
+from foveate.nodes.database.reader import check
+from foveate.nodes.database.store import Store
 
 KILLS = int(os.environ.get("FOVEATE_TEST_KILLS", "6"))
 OWN_MOUNTS = ("unshare", "--map-root-user", "--mount")

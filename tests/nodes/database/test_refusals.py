@@ -6,7 +6,8 @@ import pytest
 
 from foveate import InputError
 from foveate.nodes.database import integrity, schema
-from foveate.nodes.database.store import Store, check
+from foveate.nodes.database.reader import check
+from foveate.nodes.database.store import Store
 
 
 def sql(path, script):

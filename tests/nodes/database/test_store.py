@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foveate import InputError
-from foveate.nodes.database.store import Missing, NoRoom, Store
+from foveate.nodes.database.errors import Missing, NoRoom
+from foveate.nodes.database.store import Store
 from foveate.nodes.settings.database import DatabaseSettings
 
 
@@ -83,14 +84,6 @@ def test_a_failed_batch_leaves_nothing(store, view):
     with pytest.raises(InputError):
         batch()
     assert store.objects() == []
-
-
-def test_an_object_keeps_its_last_view(filled):
-    with Store(filled, mode="write") as store:
-        store.remove_view(2)
-        with pytest.raises(InputError, match="only view"):
-            store.remove_view(3)
-        assert [row[0] for row in store.scan([2, 3])] == [3]
 
 
 def test_a_forgotten_picture_is_wiped_from_the_file(filled):

@@ -7,7 +7,8 @@ import pytest
 
 from foveate import InputError
 from foveate.nodes.database import transfer
-from foveate.nodes.database.store import NoRoom, Store
+from foveate.nodes.database.errors import NoRoom
+from foveate.nodes.database.store import Store
 from foveate.nodes.settings.database import DatabaseSettings
 
 

@@ -7,7 +7,7 @@ from foveate.nodes.database.store import Store
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.finder import Finder
 from foveate.nodes.settings import StageSettings
-from foveate.nodes.sources.scene import draw_package, draw_room, paste
+from foveate.nodes.sources.drawn import draw_package, draw_room, paste
 from foveate.nodes.teaching import make_view
 
 

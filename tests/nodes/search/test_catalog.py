@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from foveate.nodes.database.store import Missing, Store
+from foveate.nodes.database.errors import Missing
+from foveate.nodes.database.store import Store
 from foveate.nodes.search import catalog as catalog_module
 from foveate.nodes.search.catalog import Catalog
 from foveate.stream.results import Event
@@ -19,17 +20,13 @@ def test_each_write_takes_effect_at_once(bench):
     catalog = bench.catalog
     first, second = bench.teach(None, bench.package(0)), bench.teach("rice", bench.package(1))
     side = catalog.add_view(first, bench.view(bench.package(2)))
-    assert (found(bench, 2), catalog.features_of(first).shape) == ([first], (2, 42))
-    catalog.remove_view(side)
-    assert found(bench, 2) == []
+    assert (found(bench, 2), catalog.owner(side)) == ([first], first)
     catalog.merge(second, first)
     assert (found(bench, 1), catalog.name(first), catalog.resolve(second)) == (
         [first],
         "rice",
         first,
     )
-    catalog.forget(first)
-    assert (found(bench, 0), len(catalog)) == ([], 0)
 
 
 def test_memory_and_file_agree_after_any_writes(bench):
@@ -43,7 +40,9 @@ def test_memory_and_file_agree_after_any_writes(bench):
         elif action == 4:
             catalog.add_view(ids[0], view)
         else:
-            catalog.forget(ids[-1])
+            with Store(bench.store.path, mode="write") as other:
+                other.forget(ids[-1])
+            catalog.refresh()
     assert contents(catalog) == contents(Catalog(bench.store, bench.settings.search))
 
 

@@ -8,7 +8,7 @@ from foveate.kernels.keypoints import Keypoints
 from foveate.nodes.search.finder import Finder
 from foveate.nodes.search.verify import compare
 from foveate.nodes.settings.search import PAPER, SearchSettings
-from foveate.nodes.sources.scene import draw_package, draw_room, paste
+from foveate.nodes.sources.drawn import draw_package, draw_room, paste
 
 SKIN = (120, 150, 205)
 
@@ -182,7 +182,8 @@ def test_a_senseless_pose_is_no_likeness(bench, pose):
 
 def test_the_papers_orderings_save_comparisons(bench):
     ids = [bench.teach(str(seed), bench.package(seed)) for seed in range(4)]
-    frame, features = bench.shoot(bench.package(3)), bench.catalog.features_of(ids[3])[0]
+    frame = bench.shoot(bench.package(3))
+    features = bench.catalog.view(*bench.catalog.views_of(ids[3])).features
     comparisons = []
     for objects, keypoints in (False, False), (True, False), (True, True):
         settings = replace(PAPER, ratio=0.4, order_objects=objects, order_keypoints=keypoints)

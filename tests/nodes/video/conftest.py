@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import foveate
-from foveate.nodes.sources.scene import draw_package, draw_room, paste
+from foveate.nodes.sources.drawn import draw_package, draw_room, paste
 
 
 class Studio:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from foveate.nodes.sources.demo import DEMO_FRAMES, demo_frames, demo_scene
-from foveate.nodes.sources.scene import draw_package, draw_room, paste
+from foveate.nodes.sources.drawn import draw_package, draw_room, paste
 
 
 def test_packages_are_textured_and_differ_by_seed():

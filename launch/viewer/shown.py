@@ -13,7 +13,7 @@ from foveate.stream.results import Result
 JPEG_QUALITY = 80
 
 
-class Shot:
+class Shown:
     """It is encoded once, and only if a page asks for it."""
 
     def __init__(

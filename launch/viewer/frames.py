@@ -13,7 +13,7 @@ from contextlib import suppress
 from foveate.pipeline.supervisor import Pipeline
 from foveate.stream.errors import InputError
 from foveate.stream.messages import Recognized, Showing
-from foveate.viewer.shot import Shot
+from foveate.viewer.shown import Shown
 
 LEASE = 2.0  # seconds for which a request keeps pictures coming
 LONGEST_WAIT = 1.0  # seconds that a request waits for a new frame; less than the lease
@@ -22,7 +22,7 @@ PAGES = 8  # pages whose last frames are kept for teaching
 STILLS = Showing(0.0, layers=True, explained=None)  # a paused frame may be looked at in any way
 
 
-class Feed:
+class Frames:
     """`offer` is for the pipeline's thread; all else runs on the viewer's loop."""
 
     def __init__(
@@ -35,9 +35,9 @@ class Feed:
         self._period = 1 / rate
         self._max_side = max_side
         self._serial = 0
-        self._newest: Shot | None = None
+        self._newest: Shown | None = None
         self._waiting: set[asyncio.Event] = set()
-        self._served: dict[str, deque[Shot]] = {}
+        self._served: dict[str, deque[Shown]] = {}
         self._wishes: dict[tuple[bool, int | None], float] = {}  # when each was last made
         self._stills = False
 
@@ -47,21 +47,21 @@ class Feed:
         if picture is None or inspection is None:
             return
         self._serial += 1
-        self._newest = Shot(self._serial, recognized.result, picture, inspection, self._max_side)
+        self._newest = Shown(self._serial, recognized.result, picture, inspection, self._max_side)
         if self._waiting:
             self._loop.call_soon_threadsafe(self._wake)
 
-    async def next_shot(self, after: int, *, layers: bool, explain: int | None) -> Shot | None:
+    async def next_shown(self, after: int, *, layers: bool, explain: int | None) -> Shown | None:
         """The newest frame, as soon as there is one later than `after`."""
         self._wishes[layers, explain] = time.monotonic()
         self.apply_demand()
-        return await self._first(lambda shot: shot.serial > after, LONGEST_WAIT)
+        return await self._first(lambda shown: shown.serial > after, LONGEST_WAIT)
 
     async def pause(self) -> None:
         """Frames in flight have no picture, so stop at the first that has everything."""
         self._stills = True
         self.apply_demand()
-        await self._first(lambda shot: shot.inspection.asked == STILLS, LONGEST_PAUSING)
+        await self._first(lambda shown: shown.inspection.asked == STILLS, LONGEST_PAUSING)
         if self._stills:
             self._pipeline.hold(0)
 
@@ -70,18 +70,18 @@ class Feed:
         self.apply_demand()
         self._pipeline.hold(None)
 
-    def remember(self, page: str, shot: Shot) -> None:
+    def remember(self, page: str, shown: Shown) -> None:
         """Keep what a page may be showing: this frame, or the one before while this travels."""
-        shots = self._served.pop(page, deque(maxlen=2))
-        shots.append(shot)
-        self._served[page] = shots
+        recent = self._served.pop(page, deque(maxlen=2))
+        recent.append(shown)
+        self._served[page] = recent
         if len(self._served) > PAGES:
             del self._served[next(iter(self._served))]
 
-    def recall(self, page: str, serial: int) -> Shot:
-        for shot in self._served.get(page, ()):
-            if shot.serial == serial:
-                return shot
+    def recall(self, page: str, serial: int) -> Shown:
+        for shown in self._served.get(page, ()):
+            if shown.serial == serial:
+                return shown
         raise InputError("That frame is gone; drag the box again.")
 
     def apply_demand(self) -> None:
@@ -99,16 +99,16 @@ class Feed:
         layers, objects = zip(*self._wishes, strict=True)
         return Showing(self._period, any(layers), tuple(sorted(set(objects) - {None})))
 
-    async def _first(self, fits: Callable[[Shot], bool], patience: float) -> Shot | None:
+    async def _first(self, fits: Callable[[Shown], bool], patience: float) -> Shown | None:
         arrival = asyncio.Event()
         self._waiting.add(arrival)
         try:
             with suppress(TimeoutError):
                 async with asyncio.timeout(patience):
-                    while not ((shot := self._newest) and fits(shot)):
+                    while not ((shown := self._newest) and fits(shown)):
                         await arrival.wait()
                         arrival.clear()
-                    return shot
+                    return shown
             return None
         finally:
             self._waiting.remove(arrival)
