@@ -52,7 +52,7 @@ class Database(Closing):
         name = valid_name(name)
         if isinstance(image, str | PathLike):
             image = read_image(Path(image), keep_alpha=True)
-        return self.store.add_named(name, [make_view(image, box, self._settings)])
+        return self.store.add_named(name, make_view(image, box, self._settings))
 
     def objects(self) -> list[StoredObject]:
         """Every object, by id."""

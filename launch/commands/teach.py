@@ -94,6 +94,6 @@ def _store(views: Iterator[tuple[str, View]], db: Path, settings: StageSettings)
             for batch in chain([first], batches):
                 with store.transaction():
                     for name, view in batch:
-                        store.add_named(name, [view])
+                        store.add_named(name, view)
                 taught.update(name for name, _ in batch)
     return taught

@@ -90,14 +90,20 @@ class Store(Reader):
         with self._growing():
             return self._insert_view(self.resolve(object_id), packed)
 
-    def add_named(self, name: str, views: Iterable[View]) -> int:
-        """Add views to the object of this name, which is made if it is new."""
-        with self.transaction():
+    def add_named(self, name: str, view: View) -> int:
+        """Give the object of this name a view, unless it has that very one. It may be new."""
+        from foveate.nodes.database.packing import pack
+
+        with self._growing():
             object_id = self.named(name)
             if object_id is None:
-                return self.add_object(views, name)[0]
-            for view in views:
-                self.add_view(object_id, view)
+                return self.add_object([view], name)[0]
+            packed = pack(view)
+            alike = self._sql.rows(
+                "SELECT id FROM views WHERE object = ? AND bytes = ?", object_id, packed.size
+            )
+            if all(self.packed(view_id) != packed for (view_id,) in alike):
+                self._insert_view(object_id, packed)
             return object_id
 
     def adopt(self, thing: StoredObject, views: Iterable[PackedView], into: int | None) -> int:

@@ -126,3 +126,15 @@ def test_teaching_takes_grey_arrays_and_refuses_other_things(db):
             with pytest.raises(foveate.InputError):
                 database.teach("nothing", image)
         assert len(database) == 4
+
+
+def test_teaching_a_photo_again_adds_nothing(db):
+    with foveate.Database(db) as database:
+        for seed in 2, 1, 5, 5:
+            database.teach("tea", draw_package(seed))
+        assert database.get("tea").views == 3
+
+
+def test_the_empty_file_of_an_interrupted_first_run_is_no_database_yet(db):
+    db.write_bytes(b"")
+    assert "There is no database at" in objects("list", status=2)

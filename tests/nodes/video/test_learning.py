@@ -159,3 +159,12 @@ def test_the_box_in_a_real_video_is_one_id_from_start_to_end_and_again(studio, d
     assert all([thing.id for thing in result.objects] == [1] for result in first[30:])
     second = studio.watch((f for _, f in zip(range(60), frames(), strict=False)), learn=False)
     assert all([thing.id for thing in result.objects] == [1] for result in second)
+
+
+@pytest.mark.parametrize("size", [(320, 240), (640, 480)])
+def test_a_caller_may_read_every_frame_into_one_array(studio, tmp_path, size):
+    frames = [cv2.resize(frame, size) for frame in carried(studio, studio.package(1), 40)]
+    apart, buffer = studio.watch(frames), np.empty_like(frames[0])
+    studio.db = tmp_path / "other.db"
+    assert ids(apart) == {1}
+    assert studio.watch(cv2.copyTo(frame, None, buffer) for frame in frames) == apart
