@@ -42,11 +42,11 @@ class Outline:
 
 
 def sketch(picture: Array) -> Array:
-    """The picture at the size that outlines are found at."""
+    """A copy of the picture, at the size that outlines are found at."""
     height, width = picture.shape[:2]
     zoom = (_CELLS / (width * height)) ** 0.5
     columns, rows = (min(max(round(side * zoom), 8), 480) for side in (width, height))
-    return shrink(picture, (2 * columns, 2 * rows))
+    return shrink(picture, (2 * columns, 2 * rows)).copy()
 
 
 def find_outline(
