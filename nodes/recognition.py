@@ -147,7 +147,6 @@ class RecognitionStage:
                 self._bearings,
             )
             for track in tracks
-            if self.catalog.name(track.object_id) or not self._tracker.is_behind(track)
         )
         return [thing for thing in seen if thing]
 

@@ -12,8 +12,6 @@ from foveate.stream.results import Event
 _COAST = 3  # frames for which a track that is not found is still reported, where it should be
 _GONE = 0.25  # a track that is not found has left once less than this of it is in the picture
 _SURE, _WHOLE = 0.5, 0.55  # the confidence, or else the support, that begins a track
-_COVERED = 0.3
-_RESTING = 0.5  # pixels a frame
 _ADJOIN_EVERY = 5  # frames
 _BOTH_SEEN = 0.25  # share of each one's anchors
 _DOUBLE = 0.85  # share of the smaller outline
@@ -38,14 +36,6 @@ class Tracker:
 
     def in_view(self) -> list[Track]:
         return [track for track in self.tracks if track.missed <= _COAST]
-
-    def is_behind(self, track: Track) -> bool:
-        """Whether it rests, with other tracks over a third of it or more."""
-        follower = track.follower
-        if follower.support > 1 - _COVERED / 2 or follower.speed > _RESTING:
-            return False
-        others = (other.outline for other in self.held() if other is not track)
-        return sum(overlap(track.outline, o) for o in others) > _COVERED * area(track.outline)
 
     def held(self) -> list[Track]:
         return [track for track in self.tracks if not track.missed]
