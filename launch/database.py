@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from foveate.nodes.database.location import File, Mode, path_or_default
 from foveate.nodes.database.records import StoredObject, valid_name
@@ -41,18 +41,31 @@ class Database(Closing):
     def close(self) -> None:
         self.store.close()
 
-    def teach(self, name: str, image: Array | File, box: Sequence[float] | None = None) -> int:
-        """Add a view to the object of this name, which is made if it is new. Returns its id.
+    def teach(
+        self,
+        name: str,
+        image: Array | File | list[Array | File],
+        box: Sequence[float] | None = None,
+    ) -> int:
+        """Add views to the object of this name, which is made if it is new. Returns its id.
 
-        `box` (x0, y0, x1, y1), an alpha channel or a plain background limits the view.
+        `box` (x0, y0, x1, y1), an alpha channel or a plain background limits a view. Failing
+        those, it is what the image has in common with another in the list.
         """
+        from foveate.nodes.agreement import outline_together
         from foveate.nodes.sources.images import read_image
         from foveate.nodes.teaching import make_view
 
         name = valid_name(name)
-        if isinstance(image, str | PathLike):
-            image = read_image(Path(image), keep_alpha=True)
-        return self.store.add_named(name, make_view(image, box, self._settings))
+        given: list[Any] = image if isinstance(image, list) and image else [image]
+        pictures = (
+            read_image(Path(each), keep_alpha=True) if isinstance(each, str | PathLike) else each
+            for each in given
+        )
+        views = list(outline_together(make_view(each, box, self._settings) for each in pictures))
+        with self.store.transaction():
+            object_ids = [self.store.add_named(name, view) for view in views]
+        return object_ids[0]
 
     def objects(self) -> list[StoredObject]:
         """Every object, by id."""

@@ -19,6 +19,7 @@ class View:
     keypoints: Keypoints  # pixels of the crop
     features: Array  # (42,) float32, the pre-attentive vector
     taught: bool = False  # given by the user, and so never replaced
+    agreed: bool = False  # its outline is where two of the user's photos agree
 
 
 def focus(outline: Array, taught: bool) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -51,7 +51,7 @@ def teach(
         raise InputError("Give either a NAME and its photos, or --from DIR.")
     settings, db = load_settings(config), database_path(db)
     check(db, may_create=True)
-    taught = _store(_views(lessons, box, settings), db, settings)
+    taught = _store(_outlined(_views(lessons, box, settings)), db, settings)
     if taught:
         whom = repr(next(iter(taught))) if len(taught) == 1 else f"{len(taught)} objects"
         say(f"Taught {counted(taught.total(), 'view')} of {whom}.")
@@ -81,6 +81,14 @@ def _views(
             say(str(outcome), style="red")
         else:
             yield outcome
+
+
+def _outlined(views: Iterator[tuple[str, View]]) -> Iterator[tuple[str, View]]:
+    from foveate.nodes.agreement import outline_together
+
+    for name, named in groupby(views, lambda lesson: lesson[0]):
+        for view in outline_together(view for _, view in named):
+            yield name, view
 
 
 def _store(views: Iterator[tuple[str, View]], db: Path, settings: StageSettings) -> Counter[str]:

@@ -45,7 +45,7 @@ def check_everything(connection: Connection) -> None:
 
 def checked_blobs(
     connection: Connection, table: str, view_ids: Sequence[int]
-) -> Iterator[tuple[int, int, bool, list[Any]]]:
+) -> Iterator[tuple[int, int, int, list[Any]]]:
     """The id, object, `taught` and blobs of each of these views that still exists."""
     query = f"""
         SELECT views.id, object, taught, checksum, {_BLOBS[table]}
@@ -61,7 +61,7 @@ def checked_blobs(
                 and (table == "pictures" or Description(*blobs).is_well_formed())
             ):
                 raise damaged(connection.path, f"a view of object {object_id} is garbled")
-            yield view_id, object_id, bool(taught), blobs
+            yield view_id, object_id, taught, blobs
 
 
 def _check_trees(connection: Connection, *scopes: str) -> None:

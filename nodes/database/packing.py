@@ -9,6 +9,7 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.keypoints import Keypoints
 from foveate.nodes.database.records import (
+    AGREED,
     DESCRIPTOR_BYTES,
     KEYPOINT_COLUMNS,
     Description,
@@ -34,9 +35,8 @@ def pack(view: View) -> PackedView:
         *(cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY),
         *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
     ]
-    return PackedView(
-        description, cv2.imencode(".jpg", view.image, options)[1].tobytes(), view.taught
-    )
+    jpeg = cv2.imencode(".jpg", view.image, options)[1].tobytes()
+    return PackedView(description, jpeg, AGREED if view.agreed else int(view.taught))
 
 
 def unpack_description(description: Description) -> tuple[Array, Keypoints, Array]:

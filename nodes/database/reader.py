@@ -13,6 +13,7 @@ from foveate.nodes.database.connection import Connection
 from foveate.nodes.database.errors import Missing, damaged
 from foveate.nodes.database.location import Mode
 from foveate.nodes.database.records import (
+    AGREED,
     Description,
     PackedView,
     StoredObject,
@@ -156,7 +157,7 @@ class Reader(Closing):
         for view_id, object_id, taught, blobs in integrity.checked_blobs(
             self._sql, "descriptions", wanted
         ):
-            yield view_id, object_id, *unpack_description(Description(*blobs)), taught
+            yield view_id, object_id, *unpack_description(Description(*blobs)), bool(taught)
 
     def packed(self, view_id: int) -> PackedView:
         """A view's bytes, as they are stored."""
@@ -177,7 +178,8 @@ class Reader(Closing):
         image = unpack_picture(packed.jpeg)
         if image is None:
             raise damaged(self.path, f"view {view_id} has no picture")
-        return View(image, *unpack_description(packed.description), packed.taught)
+        description = unpack_description(packed.description)
+        return View(image, *description, bool(packed.taught), packed.taught == AGREED)
 
     def _present_id(self, object_id: int) -> int | None:
         found: int | None = self._sql.value(

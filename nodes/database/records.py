@@ -12,6 +12,7 @@ LONGEST_NAME = 255  # characters; any file name fits
 FEATURES = 42
 KEYPOINT_COLUMNS = 5
 DESCRIPTOR_BYTES = 128
+AGREED = 2  # `taught`, for a view whose outline is where two photos agree
 
 
 class StoredObject(Struct, frozen=True):
@@ -46,7 +47,7 @@ class Description(NamedTuple):
 class PackedView(NamedTuple):
     description: Description
     jpeg: bytes
-    taught: bool
+    taught: int  # 0, 1, or `AGREED`
 
     @property
     def size(self) -> int:

@@ -210,7 +210,7 @@ class Store(Reader):
 
     def _insert_view(self, object_id: int, view: PackedView) -> int:
         view_id = self._sql.insert(
-            "INSERT INTO views VALUES (NULL, ?, ?, ?)", object_id, bool(view.taught), view.size
+            "INSERT INTO views VALUES (NULL, ?, ?, ?)", object_id, view.taught, view.size
         )
         self._sql.rows(
             "INSERT INTO descriptions VALUES (?, ?, ?, ?, ?, ?)",

@@ -62,6 +62,17 @@ def shortlist(
         yield Lead(view_ids[group], stored[own, :2], rows[own], float(totals[group]))
 
 
+def exact_leads(view_id: int, stored: Keypoints, live: Keypoints, ratio: float) -> Iterator[Lead]:
+    """Leads to one view, from the pairs that pass the ratio test."""
+    rows, partners, ratios = ratio_test(live.descriptors, stored.descriptors, ratio)
+    order = np.argsort(ratios, kind="stable")
+    first, second = stored.table[partners[order]], live.table[rows[order]]
+    groups, totals = group_pairs(np.zeros_like(order), first, second, 1 - ratios[order])
+    for group, weight in enumerate(totals.tolist()):
+        own = groups == group
+        yield Lead(view_id, first[own, :2], rows[order[own]], weight)
+
+
 class Scan:
     """Leads from exact matching, a view at a time, as in Bonaiuto and Itti's section 2.2.2."""
 
@@ -86,15 +97,7 @@ class Scan:
 
     def _consistent_pairs(self, view_id: int, stored: Keypoints, live: Keypoints) -> Iterator[Lead]:
         self.comparisons += len(live) * len(stored)
-        rows, partners, ratios = ratio_test(
-            live.descriptors, stored.descriptors, self._settings.ratio
-        )
-        order = np.argsort(ratios, kind="stable")
-        first, second = stored.table[partners[order]], live.table[rows[order]]
-        groups, totals = group_pairs(np.zeros_like(order), first, second, 1 - ratios[order])
-        for group, weight in enumerate(totals.tolist()):
-            own = groups == group
-            yield Lead(view_id, first[own, :2], rows[order[own]], weight)
+        return exact_leads(view_id, stored, live, self._settings.ratio)
 
     def _first_pairs(self, view_id: int, stored: Keypoints, live: Keypoints) -> Iterator[Lead]:
         """Stop at the keypoint that makes enough pairs."""

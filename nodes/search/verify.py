@@ -35,6 +35,8 @@ class Standard(NamedTuple):
 
 
 OUTLINED = Standard(share=0.3, recoloured=0.16, flat=0.5)
+# All of an agreed outline has been seen to match, so what does not is more likely a sibling's.
+AGREED = OUTLINED._replace(share=0.65)
 # A whole photo is partly background, and may be of something deep and unevenly lit, like a house.
 UNBOUNDED = Standard(share=0.23, recoloured=0.22, flat=0.8)
 
@@ -98,6 +100,12 @@ class Likeness:
         return replace(self, share=min(1.0, self.share / max(1 - excused, 0.4)))
 
 
+def _standard(view: View) -> Standard:
+    if view.agreed:
+        return AGREED
+    return UNBOUNDED if focus(view.outline, view.taught).any() else OUTLINED
+
+
 def compare(view: View, picture: Array, pose: Array) -> Likeness:
     """Compare a view with a BGR picture, where `pose` takes the view to the picture."""
     if (stored := template(view, pose)) is None:
@@ -122,9 +130,13 @@ def compare(view: View, picture: Array, pose: Array) -> Likeness:
         errors = colour_errors(stored.tones, live.tones(windows.shifts), agreeing)
     worse, votes = errors[agreeing], counted[agreeing]
     share = float(votes.sum())
-    standard = UNBOUNDED if focus(view.outline, view.taught).any() else OUTLINED
+    standard = _standard(view)
     altered = share >= standard.flat and other_word(windows, seen, agreeing, errors)
-    if standard is OUTLINED and not altered and other_panel(windows, agreeing, counted * shown):
+    if (
+        standard is not UNBOUNDED
+        and not altered
+        and other_panel(windows, agreeing, counted * shown)
+    ):
         altered = uncovered(view.outline, stored, agreeing, picture, pose)
     return Likeness(
         share=share,

@@ -1,0 +1,74 @@
+"""Outlining an object in cluttered photos: it is what they have in common."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.geometry import project
+from foveate.kernels.pairing import Field
+from foveate.kernels.polygons import area, hull
+from foveate.kernels.signatures import sign
+from foveate.nodes.search.catalog import Loaded
+from foveate.nodes.search.leads import exact_leads
+from foveate.nodes.search.placing import place
+from foveate.nodes.search.verify import compare
+from foveate.nodes.views import View, cut_view, focus
+
+NEIGHBOURS = 4  # photos before and after each that it is compared with
+RATIO, LEADS = 0.85, 3
+LEAST_PAIRS = 30  # a plainer thing needs all of its photo to be found
+LEAST_SHARE = 0.2  # of a photo's weight, most of which is at its middle
+LARGEST = 0.4  # share of a photo; more takes in the background, or needs no outline
+SOLID = 0.6  # share of an outline that must agree; a deep thing, like a house, gives less
+
+
+def outline_together(views: Iterable[View]) -> Iterator[View]:
+    """Views of one object, with each whole photo cut to the most that it shares with another."""
+    waiting: list[Loaded] = []
+    recent: deque[Loaded] = deque(maxlen=2 * NEIGHBOURS + 1)
+    for view in views:
+        recent.append(Loaded(view, sign(view.keypoints.descriptors)))
+        waiting.append(recent[-1])
+        if len(waiting) > NEIGHBOURS:
+            yield _outlined(waiting.pop(0), recent)
+    for own in waiting:
+        yield _outlined(own, recent)
+
+
+def _outlined(own: Loaded, others: Iterable[Loaded]) -> View:
+    view = own.view
+    if not focus(view.outline, view.taught).any():
+        return view
+    parts = (part for other in others if other is not own for part in _common_parts(own, other))
+    share, outline = max(parts, key=lambda part: part[0], default=(0.0, view.outline))
+    if share < LEAST_SHARE:
+        return view
+    cut, _ = cut_view(view.image, outline, view.keypoints, view.features, taught=True)
+    return replace(cut, agreed=True)
+
+
+def _common_parts(own: Loaded, other: Loaded) -> Iterator[tuple[float, Array]]:
+    """For each likely pose, the weight and outline of the piece that the other view shows too."""
+    view, live = own.view, other.view.keypoints
+    field = Field.of(live, other.signatures)
+    for lead in islice(exact_leads(0, view.keypoints, live, RATIO), LEADS):
+        placed = place(lead, own, live.xy, field)
+        if placed is None or placed.places < LEAST_PAIRS:
+            continue
+        likeness = compare(view, other.view.image, placed.pose)
+        if not likeness.same:
+            continue
+        labels = cv2.connectedComponents(likeness.agreeing.view(np.uint8))[1]
+        weights = np.bincount(labels.ravel(), (likeness.weights * likeness.agreeing).ravel())
+        windows = np.argwhere(labels == weights.argmax())[:, ::-1]
+        piece = hull([windows])
+        filled = cv2.fillConvexPoly(np.zeros_like(labels), piece.astype(np.int32), (1,))
+        outline = project(np.linalg.solve(placed.pose, likeness.pose), piece)
+        solid = len(windows) >= SOLID * filled[likeness.weights > 0].sum()
+        if solid and area(outline) <= LARGEST * area(view.outline):
+            yield float(weights.max()), outline
