@@ -19,6 +19,7 @@ from foveate.nodes.detail import Detail
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.finder import PLAIN, Finder
 from foveate.nodes.search.findings import Findings, Match
+from foveate.nodes.search.sides import whole_copies
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.sightings import sighting
 from foveate.nodes.views import cut_view
@@ -82,7 +83,7 @@ class PhotoSearch:
         glances = list(self._sweep(survey, chain(first, survey.fixations), findings, learn, events))
         things = (
             sighting(m.object_id, name, track, m.confidence, m.outline, size, self._bearings)
-            for track, m in enumerate(sorted(matches, key=lambda match: -match.confidence), 1)
+            for track, m in enumerate(whole_copies(matches, self._catalog), 1)
             for name in [self._catalog.name(m.object_id)]
         )
         return Result(0, 0.0, size, [thing for thing in things if thing], glances, events)

@@ -6,8 +6,8 @@ import numpy as np
 
 from foveate.kernels.alignment import Pyramid
 from foveate.kernels.arrays import Array
-from foveate.kernels.matching import ratio_test
-from foveate.kernels.polygons import area, hull, seam, shared_share
+from foveate.kernels.polygons import area, hull, shared_share
+from foveate.nodes.search.sides import adjoin, repeat
 from foveate.nodes.search.verify import compare
 from foveate.nodes.settings.video import FEEDBACK_LAG
 from foveate.nodes.video.follower import Follower
@@ -20,7 +20,6 @@ _DOUBTS = 3  # such tests that must fail in a row for a track to count as missed
 _SAME_PLACE = 0.5  # share of the smaller outline
 _SIDE_SUPPORT = 0.4  # below this a further face has turned away
 _BETTER = 1.05
-_SAME_SIDE = 0.1  # share of keypoints that two views of one side have in common, at least
 
 
 @dataclass(eq=False, slots=True)
@@ -105,13 +104,9 @@ class Track:
 
     def adjoins(self, face: Face) -> bool:
         """Whether a view of this object is the next side of this copy."""
-        outline, descriptors = face.follower.outline, face.follower.view.keypoints.descriptors
-        if seam(self.outline, outline) is None:
-            return False
-        # Two copies side by side touch as well, but show the same.
-        others = (own.follower.view.keypoints.descriptors for own in self.faces)
-        return all(
-            len(ratio_test(descriptors, o, 0.75)[0]) < _SAME_SIDE * len(descriptors) for o in others
+        new = face.follower
+        return adjoin(self.outline, new.outline, agreed=new.view.agreed) and not any(
+            repeat(new.view, new.pose, own.follower.view, own.follower.pose) for own in self.faces
         )
 
     def offer(self, face: Face, *, insist: bool = False) -> None:

@@ -49,6 +49,18 @@ def db(tmp_path_factory):
     return path
 
 
+def test_two_taught_sides_of_one_box_are_one_copy_and_two_fronts_are_two(tmp_path):
+    front, side = package(0, 200), package(1, 200)
+    with foveate.Database(tmp_path / "box.db") as database:
+        database.teach("box", [front, side, package(0, 260)])
+    photos = [draw_room(1), draw_room(1)]
+    for photo, right in zip(photos, (side, front), strict=True):
+        paste(photo, np.hstack([front, right]), 320, 240)
+    corner, pair = foveate.recognize(photos, tmp_path / "box.db")
+    assert [thing.box for thing in corner.objects] == [pytest.approx((170, 140, 470, 340), abs=5)]
+    assert names(pair) == ["box", "box"]
+
+
 def test_every_copy_on_a_shelf_is_found(db):
     photo, boxes = draw_room(0, (1600, 1200)), {}
     for place, seed in enumerate([0] * 7 + [1, 9] + [0, 0, 1, 1, 1, 8, 0, 0, 0]):
