@@ -25,10 +25,12 @@ LEAST_PAIRS = 30  # a plainer thing needs all of its photo to be found
 LEAST_SHARE = 0.2  # of a photo's weight, most of which is at its middle
 LARGEST = 0.4  # share of a photo; more takes in the background, or needs no outline
 SOLID = 0.6  # share of an outline that must agree; a deep thing, like a house, gives less
+FURTHER = 0.5  # share of the best piece's weight that makes another worth having
+FLAT = 0.5  # share of all pieces that the best must cover; a round thing matches in strips
 
 
 def outline_together(views: Iterable[View]) -> Iterator[View]:
-    """Views of one object, with each whole photo cut to the most that it shares with another."""
+    """Views of one object, with each whole photo cut to what it shares with others."""
     waiting: list[Loaded] = []
     recent: deque[Loaded] = deque(maxlen=2 * NEIGHBOURS + 1)
     for view in views:
@@ -44,12 +46,14 @@ def _outlined(own: Loaded, others: Iterable[Loaded]) -> View:
     view = own.view
     if not focus(view.outline, view.taught).any():
         return view
-    parts = (part for other in others if other is not own for part in _common_parts(own, other))
+    parts = [part for other in others if other is not own for part in _common_parts(own, other)]
     share, outline = max(parts, key=lambda part: part[0], default=(0.0, view.outline))
     if share < LEAST_SHARE:
         return view
-    cut, _ = cut_view(view.image, outline, view.keypoints, view.features, taught=True)
-    return replace(cut, agreed=True)
+    whole = hull([outline for weight, outline in parts if weight >= FURTHER * share])
+    flat = area(outline) >= FLAT * area(whole)
+    cut, _ = cut_view(view.image, outline if flat else whole, view.keypoints, view.features, True)
+    return replace(cut, agreed=flat)
 
 
 def _common_parts(own: Loaded, other: Loaded) -> Iterator[tuple[float, Array]]:
