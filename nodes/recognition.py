@@ -21,7 +21,7 @@ from foveate.nodes.video.inspecting import inspect
 from foveate.nodes.video.learner import Learner
 from foveate.nodes.video.scenes import glance, is_cut, to_frame
 from foveate.nodes.video.tracker import Tracker
-from foveate.stream.messages import Described, Feedback, Frame, Recognized, Region, Scene
+from foveate.stream.messages import Described, Feedback, Frame, Recognized, Region, Request, Scene
 from foveate.stream.results import Event, Outcome, Result, Sighting
 
 _SECOND_LOOKS = (0.08, 4, 4)  # each frame, saved up, and at first; a look-alike asks for ever
@@ -150,16 +150,17 @@ class RecognitionStage:
         )
         return [thing for thing in seen if thing]
 
-    def _feedback(self, frame: Frame, examiner: Examiner) -> Feedback:
+    def _requests(self, examiner: Examiner) -> list[Request]:
         self._second_looks.advance()
+        # An outline fills its frame. The next frame has none, so checks wait no longer.
+        if examiner.learner and (outline := examiner.learner.request()):
+            return [outline]
         second_look = examiner.second_look if self._second_looks.left >= 1 else None
         self._second_looks.left -= second_look is not None
-        wanted = (
-            self._tracker.request(),
-            second_look,
-            examiner.learner and examiner.learner.request(),
-        )
-        requests = [request for request in wanted if request]
+        return [request for request in (self._tracker.request(), second_look) if request]
+
+    def _feedback(self, frame: Frame, examiner: Examiner) -> Feedback:
+        requests = self._requests(examiner)
         followed = [track.outline for track in self._tracker.held() if not track.fading]
         followed += self._learner.candidates.outlines()
         target = self._describe_target(frame.controls.find)

@@ -1,9 +1,11 @@
 """The search: follow the best leads first, verify each, and stop when the rest promise nothing."""
 
+import math
 from collections.abc import Collection
 from itertools import islice
 
 import numpy as np
+from msgspec.structs import replace
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry import project, rectangle, similarity
@@ -33,6 +35,7 @@ class Finder:
 
     def __init__(self, catalog: Catalog, settings: SearchSettings) -> None:
         self._catalog, self._settings = catalog, settings
+        self._brief = replace(settings, attempts=math.ceil(settings.attempts / 2))
 
     @staticmethod
     def warm_up() -> None:
@@ -60,9 +63,13 @@ class Finder:
         *,
         only: Collection[int] | None = None,
         without: Collection[int] = (),
+        brief: bool = False,
     ) -> Findings:
-        """Search some of a BGR picture's keypoints, whose pre-attentive vector is `features`."""
-        catalog, settings = self._catalog, self._settings
+        """Search some of a BGR picture's keypoints, whose pre-attentive vector is `features`.
+
+        A `brief` search is for a place that gets a second look if it yields a hint.
+        """
+        catalog, settings = self._catalog, self._brief if brief else self._settings
         wanted = catalog.select(only, without)
         if len(keypoints) < settings.min_pairs or not wanted.any():
             return Findings()
@@ -81,7 +88,7 @@ class Finder:
             return Findings(first, comparisons=scan.comparisons)
         trial = Trial(catalog, settings, picture, keypoints, signatures)
         finished = trial.follow_scan(leads) if exact else trial.follow_shortlist(leads)
-        if not exact and (view_id := trial.near_miss()) is not None:
+        if not (exact or brief) and (view_id := trial.near_miss()) is not None:
             # The index finds too little of a pattern that repeats, and may have misplaced it.
             trial.retry(scan.leads_to(view_id, keypoints))
         return Findings(*settle(trial.claims), finished, scan.comparisons)

@@ -77,8 +77,11 @@ class Examiner:
         only: Collection[int] | None = None,
         without: Collection[int] = (),
     ) -> Findings:
-        picture, features = self.scene.picture, region.look.features
-        findings = self.finder.find(picture, keypoints, features, only=only, without=without)
+        picture, look = self.scene.picture, region.look
+        brief = look.purpose == "explore"
+        findings = self.finder.find(
+            picture, keypoints, look.features, only=only, without=without, brief=brief
+        )
         for match in findings.matches:
             if match.object_id in self.catalog:  # else an earlier match has just merged it
                 self._admit(match)
