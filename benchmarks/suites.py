@@ -149,6 +149,7 @@ def crowds(bench):
         "Replay",
         "Memory",
         "`objects list`",
+        "A gallery page",
         "Live latency",
         "Dropped",
     )
@@ -165,6 +166,7 @@ def crowds(bench):
             f"{outcome.rate:.0f} frames/s ({outcome.rate / few:.0%})",
             f"{outcome.megabytes:.0f} MB",
             f"{seconds('objects', 'list', '--db', db):.2f} s",
+            f"{1000 * viewing.gallery_seconds(bench.film, db, bench.fresh('toml')):.0f} ms",
             *_timeliness(bench.replay(bench.film, db, "--realtime")),
         )
 

@@ -4,12 +4,15 @@ import re
 import shutil
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
+from http.client import HTTPConnection
 from statistics import median
+from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.measuring import FOVEATE
+from benchmarks.measuring import FOVEATE, best_seconds
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 ROUNDS = 7
@@ -52,6 +55,20 @@ def _rate(log, frames):
             time.sleep(0.05)
             count += results.read().count(b"\n")
     return count / (time.perf_counter() - start)
+
+
+def gallery_seconds(film, db, config):
+    """The slowest of the first page, a far one and a search, beside a full-speed replay."""
+    with _looping(film, db, config) as (address, _):
+        url = urlsplit(address)
+        with closing(HTTPConnection(url.netloc)) as connection:
+
+            def fetch(query):
+                connection.request("GET", f"{url.path}objects?{query}")
+                connection.getresponse().read()
+
+            queries = "skip=0", "skip=9000", "containing=package"
+            return max(best_seconds(partial(fetch, query)) for query in queries)
 
 
 def page_costs(film, frames, db, config):

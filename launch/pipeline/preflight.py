@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from foveate.nodes.database.reader import check
-from foveate.nodes.database.store import Store
-from foveate.nodes.settings.database import DatabaseSettings
+from foveate.nodes.database.reader import Reader, check
 from foveate.pipeline.station import open_ring
 from foveate.pipeline.table import Plan
 from foveate.settings import Settings
@@ -22,8 +20,8 @@ def check_recognition(db: Path, settings: Settings, *, learn: bool) -> None:
 
 def check_target(db: Path, find: str | None) -> None:
     if find is not None:
-        with Store(db, DatabaseSettings(), mode="read") as store:
-            store.resolve(find)
+        with Reader(db) as reader:
+            reader.resolve(find)
 
 
 def check_network(names: Sequence[str], plan: Plan) -> None:

@@ -15,6 +15,7 @@ from typing import Any
 from foveate.nodes.database import schema
 from foveate.nodes.database.errors import Busy, NoRoom, explain
 from foveate.nodes.database.location import touch_private
+from foveate.nodes.database.records import folded
 from foveate.stream.errors import FoveateError, InputError
 
 PATIENCE = 30.0  # seconds to wait for another program's lock
@@ -47,6 +48,7 @@ class Connection:
             self._sqlite = _connect(path, PATIENCE)
         except sqlite3.Error as error:
             raise explain(path, error) from error
+        self._sqlite.create_function("folded", 1, folded, deterministic=True)
         try:
             for pragma in (*_PRAGMAS, f"query_only = {not writable}"):
                 self.rows(f"PRAGMA {pragma}")

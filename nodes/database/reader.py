@@ -17,7 +17,7 @@ from foveate.nodes.database.records import (
     Description,
     PackedView,
     StoredObject,
-    tidy_name,
+    folded,
     valid_name,
 )
 from foveate.stream.closing import Closing
@@ -33,7 +33,7 @@ _OBJECTS = """
         (SELECT max(taught) FROM views WHERE object = objects.id), learned_at, last_seen, seen_again
     FROM objects
 """
-_MATCHING = "WHERE ?1 = '' OR instr(lower(name), lower(?1)) OR CAST(id AS TEXT) = ?1"
+_MATCHING = "WHERE ?1 = '' OR instr(folded(name), ?1) OR CAST(id AS TEXT) = ?1"
 
 
 class Reader(Closing):
@@ -78,7 +78,7 @@ class Reader(Closing):
         return int(pages * self._sql.value("PRAGMA page_size"))
 
     def count(self, containing: str = "") -> int:
-        return int(self._sql.value(f"SELECT count(*) FROM objects {_MATCHING}", containing))
+        return int(self._sql.value(f"SELECT count(*) FROM objects {_MATCHING}", folded(containing)))
 
     def objects(self) -> list[StoredObject]:
         return self._objects("ORDER BY id")
@@ -86,7 +86,7 @@ class Reader(Closing):
     def newest(self, containing: str, skip: int, limit: int) -> list[StoredObject]:
         """A page of the objects with this text in their name or as their id, newest first."""
         clause = f"{_MATCHING} ORDER BY id DESC LIMIT ?2 OFFSET ?3"
-        return self._objects(clause, tidy_name(containing), limit, skip)
+        return self._objects(clause, folded(containing), limit, skip)
 
     def get(self, name_or_id: str | int) -> StoredObject:
         with self.snapshot():

@@ -36,8 +36,8 @@ class Claim:
         return overlap(self.core, other.core) > SAME_PLACE * min(area(self.core), area(other.core))
 
 
-def settle(claims: list[Claim]) -> tuple[list[Match], list[Match], list[Match]]:
-    """The matches, the hints and the rejected."""
+def settle(claims: list[Claim]) -> tuple[list[Match], list[Match]]:
+    """The matches and the hints."""
     claims = sorted(claims, key=lambda claim: -claim.likeness.evidence)
     winners: list[Claim] = []
     tied: list[Claim] = []
@@ -48,29 +48,27 @@ def settle(claims: list[Claim]) -> tuple[list[Match], list[Match], list[Match]]:
                 winners.append(claim)
             elif _is_tie(rival, claim):
                 tied += [rival, claim]
-    hints, rejected = list(dict.fromkeys(tied)), []
+    hints = list(dict.fromkeys(tied))
     for claim in claims:
         likeness = claim.likeness
-        if likeness.differs:
-            rejected.append(claim)
-        elif likeness.same or any(other.meets(claim) for other in winners):
+        if likeness.differs or likeness.same or any(other.meets(claim) for other in winners):
             continue
-        elif winners and likeness.resembles and _is_hidden(likeness, winners):
+        if winners and likeness.resembles and _is_hidden(likeness, winners):
             winners.append(claim)
         elif likeness.resembles or len(claim.match.live) >= HINT_PAIRS:
             hints.append(claim)
     clear = [claim for claim in winners if claim not in tied]
-    return _ranked(clear), _ranked(_distinct(hints, [])), _ranked(_distinct(rejected, clear))
+    return _ranked(clear), _ranked(_distinct(hints))
 
 
-def _distinct(claims: list[Claim], known: list[Claim]) -> list[Claim]:
-    """The first claim of each object to each place, unless it is known to be there."""
-    kept = list(known)
+def _distinct(claims: list[Claim]) -> list[Claim]:
+    """The first claim of each object to each place."""
+    kept: list[Claim] = []
     for claim in claims:
         own = (other for other in kept if other.match.object_id == claim.match.object_id)
         if not any(other.meets(claim) for other in own):
             kept.append(claim)
-    return kept[len(known) :]
+    return kept
 
 
 def _is_tie(winner: Claim, other: Claim) -> bool:

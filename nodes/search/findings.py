@@ -30,6 +30,5 @@ class Findings:
 
     matches: list[Match] = field(default_factory=list)  # verified, one for each copy
     hints: list[Match] = field(default_factory=list)  # partial or unclear: worth a second look
-    rejected: list[Match] = field(default_factory=list)  # in shape, but not in colour or a word
     finished: bool = True  # False if promising poses were left untried
     comparisons: int = 0  # pairs of descriptors that exact matching compared, up to its stop

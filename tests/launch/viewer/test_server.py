@@ -3,7 +3,7 @@ import json
 import socket
 import threading
 import time
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import cv2
 import numpy as np
@@ -106,6 +106,13 @@ def test_a_bad_request_gets_a_sentence(viewer, path, body):
     status, answer = ask(viewer.address, path, body)
     assert status == 400
     assert json.loads(answer)["error"]
+
+
+@pytest.mark.parametrize("typed", ["äpfel", "A\u0308PF", " Äpfel "])
+def test_the_gallery_filters_in_any_case_and_spelling(viewer, typed):
+    ask(viewer.address, "rename", {"id": 2, "name": "Äpfel"})
+    page = json.loads(ask(viewer.address, f"objects?containing={quote(typed)}")[1])
+    assert (page["total"], [thing["id"] for thing in page["objects"]]) == (1, [2])
 
 
 def test_a_page_gets_only_the_newest_frame_with_its_own_result(viewer):

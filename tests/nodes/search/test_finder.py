@@ -76,7 +76,7 @@ def test_a_look_alike_is_rejected_until_it_is_taught(bench, change, seed):
     bench.teach("original", original)
     frame = bench.shoot(sibling, angle=15, yaw=15)
     findings = bench.find(frame, light=0.85)
-    assert (findings.matches, bench.names(findings.rejected)) == ([], ["original"])
+    assert (findings.matches, findings.hints) == ([], [])
     bench.teach("sibling", sibling)
     assert bench.names(bench.find(frame).matches) == ["sibling"]
     assert bench.names(bench.find(bench.shoot(original)).matches) == ["original"]
@@ -88,7 +88,7 @@ def test_a_shared_logo_is_no_match(bench):
     other[:75] = bench.package(0)[:75]
     findings = bench.find(bench.shoot(other, zoom=1))
     assert not findings.matches
-    assert "tea" in bench.names(findings.hints + findings.rejected)
+    assert bench.names(bench.find(bench.shoot(bench.package(0), zoom=1)).matches) == ["tea"]
 
 
 def test_another_package_in_front_is_not_taken_for_other_print(bench):
