@@ -90,13 +90,13 @@ def test_an_object_turned_in_the_hand_is_one_id_known_from_every_side(studio, sh
 
 
 def test_the_arm_that_carries_an_object_stays_out_of_its_outline(studio):
-    sprite, arm = studio.package(1), np.full((110, 150, 4), (120, 150, 210, 255), np.uint8)
+    sprite, arm = studio.package(1), np.full((170, 120, 4), (120, 150, 210, 255), np.uint8)
     arm[::12, :, :3] -= 12
     with foveate.Recognizer(studio.db) as recognizer:
         for t in range(120):
             x, y = 380 + 50 * np.sin(t / 12), 240 + 30 * np.cos(t / 9)
             result = recognizer.process(
-                studio.frame((sprite, x, y), *[(arm, x - 148, y)] * (t > 25))
+                studio.frame((sprite, x, y), *[(arm, x - 134, y)] * (t > 14))
             )
             assert all(studio.iou(thing.box, studio.boxes[0]) > 0.75 for thing in result.objects)
     assert result.objects
