@@ -1,5 +1,6 @@
 import itertools
 import re
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -58,6 +59,24 @@ def test_the_readmes_commands_run_on_files(run, tmp_path):
     commands = [["-m", "foveate", *line.split()] for line in lines if not line.startswith("run 0")]
     assert run(*commands).count("tea") >= 2
     assert len((tmp_path / "results.jsonl").read_text().splitlines()) == 70
+
+
+def test_the_readmes_subscriber_hears_a_headless_run(run, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        readme = PAGES[0].read_text("utf-8").replace("5555", str(free.getsockname()[1]))
+    options, program = re.search(
+        r"(?s)run 0 (--headless[^&]*)&\npython -c '(.*?)'", readme
+    ).groups()
+    with (
+        (tmp_path / "heard").open("w") as heard,
+        subprocess.Popen([sys.executable, "-c", program], stdout=heard) as subscriber,
+    ):
+        try:
+            run(["-m", "foveate", "run", "demo:", *options.split()])
+            assert subscriber.wait(60) == 0
+        finally:
+            subscriber.kill()
+    assert "Sighting(id=3" in (tmp_path / "heard").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
