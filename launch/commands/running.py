@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from foveate.viewer.server import Viewer
 
 _INTERRUPTED = 128 + signal.SIGINT
+_LAST_CALL = 15  # seconds from a signal until a run that is stuck on a full pipe is ended by force
 
 
 def operate(pipeline: Pipeline, *, viewer: bool, narrate: Taker | None = None) -> None:
@@ -68,10 +69,12 @@ def _stopping_on_signals(pipeline: Pipeline) -> Iterator[set[int]]:
     def stop(number: int, _: object) -> None:
         received.add(number)
         pipeline.stop()
+        signal.alarm(_LAST_CALL)
         if number == signal.SIGINT:
             signal.signal(number, signal.SIG_DFL)
 
     with ExitStack() as stack:
+        stack.callback(signal.alarm, 0)
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
                 stack.callback(signal.signal, number, signal.signal(number, stop))

@@ -19,6 +19,7 @@ from foveate.nodes.views import View, centrality, focus
 from foveate.stream.results import Event
 
 CACHE_BYTES = 128_000_000  # of decoded views
+AT_ONCE = 200  # new views that one refresh takes up; a large import must not look like a hang
 
 
 class Loaded(NamedTuple):
@@ -49,7 +50,8 @@ class Catalog:
         self._cache: OrderedDict[int, Loaded] = OrderedDict()
         self._cached_bytes = 0
         self._loading = Lock()
-        self._take_up_changes()
+        self._behind = False
+        self._take_up_changes(None)
 
     def __contains__(self, object_id: object) -> bool:
         return object_id in self._names
@@ -138,9 +140,9 @@ class Catalog:
 
     def refresh(self) -> list[Event]:
         """Take up what other processes have changed, and say which objects are gone."""
-        return self._take_up_changes() if self._store.changed() else []
+        return self._take_up_changes(AT_ONCE) if self._store.changed() or self._behind else []
 
-    def _take_up_changes(self) -> list[Event]:
+    def _take_up_changes(self, most: int | None) -> list[Event]:
         with self._store.snapshot():
             names, owners = self._store.names(), self._store.view_owners()
             gone = sorted(self._names.keys() - names.keys())
@@ -149,10 +151,11 @@ class Catalog:
         self._drop(self._owners.keys() - owners.keys())
         changed = sorted(owners.items() - self._owners.items())
         new = [view_id for view_id, _ in changed if view_id not in self._owners]
+        self._behind = len(new[:most]) < len(new)
         for view_id, object_id in changed:
             if view_id in self._owners:
                 self._assign(view_id, object_id)
-        for view_id, _, outline, keypoints, features, taught in self._store.scan(new):
+        for view_id, _, outline, keypoints, features, taught in self._store.scan(new[:most]):
             self._enter(view_id, owners[view_id], outline, keypoints, features, taught)
         return [
             Event("merged", old, into=aliases[old]) if old in aliases else Event("forgotten", old)

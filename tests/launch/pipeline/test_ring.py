@@ -2,6 +2,7 @@ import os
 import signal
 import socket
 import subprocess
+import time
 
 import av
 import psutil
@@ -130,3 +131,17 @@ def test_a_terminal_shows_progress(frames, tmp_path, source, shown):
         process.terminate()
     os.close(ours)
     assert process.returncode == 0
+
+
+def test_a_reader_that_has_stalled_cannot_keep_a_stopped_run_alive(frames, tmp_path, temporary):
+    command = [*TOYS, "run", frames, "--loop", "--headless", "--db", tmp_path / "objects.db"]
+    with psutil.Popen([*command, "--jsonl", "-"], stdout=subprocess.PIPE, pipesize=4096) as run:
+        try:
+            run.stdout.peek()
+            family = run.children(recursive=True)
+            time.sleep(2)  # for the pipe to fill
+            run.terminate()
+            assert run.wait(60) == -signal.SIGALRM
+        finally:
+            run.stdout.close()
+    wait_for(lambda: not any(alive(process.pid) for process in family))

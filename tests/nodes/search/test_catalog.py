@@ -68,3 +68,16 @@ def test_decoded_views_are_kept_up_to_a_limit(bench, monkeypatch):
     loaded = [catalog.view(view) for view in views]
     assert catalog.view(views[-1]) is loaded[-1]
     assert catalog.view(views[0]) is not loaded[0]
+
+
+def test_a_large_import_is_taken_up_in_parts(bench, monkeypatch):
+    monkeypatch.setattr(catalog_module, "AT_ONCE", 2)
+    view, loaded = bench.view(bench.package(0)), []
+    with Store(bench.store.path, mode="write") as other:
+        for _ in range(5):
+            other.add_object([view])
+    for _ in range(4):
+        bench.catalog.refresh()
+        loaded.append(bench.catalog.newest_view)
+    assert loaded == [2, 4, 5, 5]
+    assert contents(bench.catalog) == contents(Catalog(bench.store, bench.settings.search))
