@@ -56,7 +56,9 @@ def _outline(image: Array, box: Sequence[float] | None) -> Array:
         if not mask.any():
             raise InputError("The picture is wholly transparent.")
         return as_points(_hull(mask.view(np.uint8)) + np.array([x0, y0]))
-    found = None if box is not None else _against_background(part[..., :3])
+    if box is not None:
+        return np.roll(whole, 1, axis=0)  # `focus` knows a whole photo by its first corner
+    found = _against_background(part[..., :3])
     return whole if found is None else found
 
 

@@ -58,7 +58,7 @@ class Frames:
         return await self._first(lambda shown: shown.serial > after, LONGEST_WAIT)
 
     async def pause(self) -> None:
-        """Frames in flight have no picture, so stop at the first that has everything."""
+        """Frames in flight have no picture, so stop at the first that has it all."""
         self._stills = True
         self.apply_demand()
         await self._first(lambda shown: shown.inspection.asked == STILLS, LONGEST_PAUSING)

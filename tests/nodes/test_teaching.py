@@ -45,6 +45,11 @@ def test_a_box_bounds_the_object():
     assert_outlines_the_package(make_view(photo, box, SETTINGS))
 
 
+def test_a_box_in_the_corner_bounds_it_too():
+    photo = draw_room(0)
+    assert_outlines_the_package(make_view(photo, paste(photo, PACKAGE, 75, 100), SETTINGS))
+
+
 def test_what_is_transparent_is_neither_outlined_nor_stored():
     photo = cv2.cvtColor(on(draw_room(0))[0], cv2.COLOR_BGR2BGRA)
     photo[..., 3] = 0
