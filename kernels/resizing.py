@@ -13,6 +13,13 @@ def shrink(image: Array, size: tuple[int, int]) -> Array:
     return image if image.shape[1::-1] == size else cv2.resize(image, size)
 
 
+def halve(image: Array, least_pixels: int) -> Array:
+    """Halved as often as leaves so many pixels. Doing it again changes nothing."""
+    while (image.shape[0] // 2) * (image.shape[1] // 2) >= least_pixels:
+        image = shrink(image, (image.shape[1] // 2, image.shape[0] // 2))
+    return image
+
+
 def reduce(image: Array, zoom: float) -> tuple[Array, float]:
     """The image at `zoom` times its size, if that is smaller, and the zoom that was applied."""
     height, width = image.shape[:2]

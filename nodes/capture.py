@@ -5,8 +5,9 @@ import time
 
 from msgspec.structs import replace
 
+from foveate.kernels.resizing import halve
 from foveate.nodes.sources.source import Source
-from foveate.stream.messages import Controls, Frame
+from foveate.stream.messages import Frame
 from foveate.stream.parcels import Position, SourceState
 
 _RESUME_GAP = 0.1  # seconds put between an earlier capture's last frame and this one's first
@@ -14,7 +15,8 @@ _EARLY = 0.9  # of a showing's period, or a camera's jitter would make it wait a
 
 
 class CaptureStage:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, finest_pixels: int) -> None:
+        self._finest_pixels = finest_pixels
         self._source = source
         self._after: Position | None = None
         self._numbers, self._seconds, self._drops = 0, 0.0, 0  # added to each frame's own
@@ -48,12 +50,14 @@ class CaptureStage:
         frame.dropped += self._drops
         return frame
 
-    def ration(self, controls: Controls) -> Controls:
-        """The controls for the frame that leaves now, which is shown only if one is due."""
-        if controls.showing is None:
-            return controls
-        now = time.monotonic()
-        if now - self._shown < _EARLY * controls.showing.period:
-            return replace(controls, showing=None)
-        self._shown = now
-        return controls
+    def prepare(self, frame: Frame) -> None:
+        """Take from a frame that is about to leave all that no stage needs."""
+        if showing := frame.controls.showing:
+            now = time.monotonic()
+            if now - self._shown < _EARLY * showing.period:
+                frame.controls = replace(frame.controls, showing=None)
+            else:
+                self._shown = now
+        if not frame.controls.picture:
+            frame.size = frame.image.shape[1], frame.image.shape[0]
+            frame.image = halve(frame.image, self._finest_pixels)

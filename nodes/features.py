@@ -12,6 +12,7 @@ from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.motion import carry
 from foveate.kernels.outlining import Outline, find_outline, sketch
 from foveate.kernels.polygons import area, between_discs, inside
+from foveate.kernels.resizing import halve
 from foveate.kernels.sift.detect import sift
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.video.fovea import keypoints_within
@@ -50,7 +51,8 @@ class FeatureStage:
             self._past.append(Moment(sketch(scene.picture), scene.flow, scene.camera))
         else:
             self._past.clear()
-        regions = [self._describe(look, scene, frame.image) for look in attended.looks]
+        image = halve(frame.image, self._settings.video.finest_pixels)  # as capture may have
+        regions = [self._describe(look, scene, image) for look in attended.looks]
         if not frame.controls.picture:
             frame = replace(frame, image=NO_IMAGE)
         return Described(frame, scene, regions)

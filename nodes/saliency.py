@@ -73,12 +73,13 @@ class SaliencyStage:
             looks += self._explore(salience, movement, allow, radius, most)
         if salience and shown:
             scene.saliency = (255 * salience.map).astype(np.uint8)
-        image = NO_IMAGE if scene.picture is frame.image else frame.image
+        needed = scene.picture is not frame.image and (looks or frame.controls.picture)
+        image = frame.image if needed else NO_IMAGE
         return Attended(replace(frame, image=image, feedback=Feedback()), scene, looks)
 
     def _observe(self, frame: Frame) -> tuple[Scene, Movement]:
-        picture = working_picture(frame.image, self._settings.video.working_pixels)
-        size = (frame.image.shape[1], frame.image.shape[0])
+        picture = working_picture(frame.image, self._settings.video)
+        size = frame.size or (frame.image.shape[1], frame.image.shape[0])
         resized, self._size = size != self._size, size
         if resized:
             self._detector = MotionDetector((picture.shape[1], picture.shape[0]))

@@ -63,6 +63,7 @@ class Frame(Struct):
     dropped: int = 0
     feedback: Feedback = field(default_factory=Feedback)
     controls: Controls = field(default_factory=Controls)
+    size: tuple[int, int] | None = None  # its own, if capture has halved the image
 
 
 class Scene(Struct):
@@ -92,7 +93,7 @@ class Look(Struct):
 
 
 class Attended(Struct):
-    frame: Frame  # its image is empty where the scene's picture is the frame itself
+    frame: Frame  # its image is empty unless more is needed than the scene's picture
     scene: Scene
     looks: list[Look]
 

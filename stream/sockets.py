@@ -19,6 +19,7 @@ Options: TypeAlias = Mapping[zmq.SocketOption, int]
 Message = TypeVar("Message")
 
 LINGER_MS = 500  # how long a closing socket may go on sending
+_LENT_FROM = 2**21  # bytes; a smaller part is quicker to copy than to keep track of
 _OPTIONS = {
     zmq.LINGER: 0,
     zmq.MAXMSGSIZE: MAX_MESSAGE_BYTES,
@@ -81,6 +82,7 @@ class Sockets(ExitStack):
 
     def _socket(self, kind: int, endpoint: str, options: Options | None) -> Socket:
         socket = self.enter_context(self._context.socket(kind))
+        socket.copy_threshold = _LENT_FROM
         for option, value in {**_OPTIONS, zmq.IPV6: "[" in endpoint, **(options or {})}.items():
             socket.set(option, value)
         return socket
@@ -115,9 +117,9 @@ def connect(socket: Socket, endpoint: str) -> Socket:
 
 
 def send(socket: Socket, message: object) -> bool:
-    """Send a copy, without waiting. False if the peer is absent or full."""
+    """Never waits: False if the peer is absent or full. Its arrays must not change afterwards."""
     try:
-        socket.send_multipart(encode(message), zmq.NOBLOCK)
+        socket.send_multipart(encode(message), zmq.NOBLOCK, copy=False)
     except zmq.Again:
         return False
     return True

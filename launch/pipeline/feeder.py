@@ -112,8 +112,8 @@ class Feeder:
         if frame is None:
             return
         parcel: Parcel[Frame] = Parcel(next(self._sequence), [], self._stage.state, frame)
-        frame.feedback, controls = credit.spend(parcel.sequence)
-        frame.controls = self._stage.ration(controls)
+        frame.feedback, frame.controls = credit.spend(parcel.sequence)
+        self._stage.prepare(frame)
         parcel.position = Position(frame.number, frame.time, frame.dropped, self._sent)
         parcel.captured = frame.captured
         self._sent += 1

@@ -44,7 +44,7 @@ def _capture(plan: Plan, report: Report) -> Iterator[Any]:
     with open_source(
         plan.source, settings, realtime=plan.realtime, report=report, skip=plan.skip
     ) as source:
-        yield CaptureStage(source)
+        yield CaptureStage(source, plan.settings.video.finest_pixels)
 
 
 def _saliency(plan: Plan, _: Report) -> AbstractContextManager[Any]:

@@ -25,15 +25,12 @@ STILLS = Showing(0.0, layers=True, explained=None)  # a paused frame may be look
 class Frames:
     """`offer` is for the pipeline's thread; all else runs on the viewer's loop."""
 
-    def __init__(
-        self, pipeline: Pipeline, loop: asyncio.AbstractEventLoop, rate: float, max_side: int
-    ) -> None:
+    def __init__(self, pipeline: Pipeline, loop: asyncio.AbstractEventLoop, rate: float) -> None:
         self.offered_at: float | None = None
         self.frame: int | None = None
         self._pipeline = pipeline
         self._loop = loop
         self._period = 1 / rate
-        self._max_side = max_side
         self._serial = 0
         self._newest: Shown | None = None
         self._waiting: set[asyncio.Event] = set()
@@ -47,7 +44,7 @@ class Frames:
         if picture is None or inspection is None:
             return
         self._serial += 1
-        self._newest = Shown(self._serial, recognized.result, picture, inspection, self._max_side)
+        self._newest = Shown(self._serial, recognized.result, picture, inspection)
         if self._waiting:
             self._loop.call_soon_threadsafe(self._wake)
 

@@ -21,6 +21,7 @@ ObjectId = Annotated[int, Meta(ge=1, le=10**18)]
 class FrameQuery(Struct):
     page: Annotated[str, Meta(max_length=64)]
     after: int = 0
+    side: Annotated[int, Meta(ge=1)] = 10**6  # the most pixels that the page has a use for
     layers: bool = False
     explain: ObjectId | None = None
 
@@ -67,7 +68,8 @@ class LiveRoutes:
         if shown is None:
             return web.Response(status=204)
         self._frames.remember(query.page, shown)
-        return web.Response(body=shown.packet, content_type="application/octet-stream")
+        packet = shown.packet(min(query.side, self._pipeline.settings.viewer.max_side))
+        return web.Response(body=packet, content_type="application/octet-stream")
 
     async def _status(self, request: web.Request) -> web.Response:
         """A page always has one of these waiting, and so hears at once how the run ended."""

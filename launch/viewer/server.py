@@ -45,7 +45,7 @@ class Viewer:
         self._loop = asyncio.new_event_loop()
         flat_out = not (pipeline.live or paced)
         rate = min(settings.max_rate, FLAT_OUT_RATE) if flat_out else settings.max_rate
-        self._frames = Frames(pipeline, self._loop, rate, settings.max_side)
+        self._frames = Frames(pipeline, self._loop, rate)
         self._live = LiveRoutes(pipeline, self._frames)
         self._gallery = GalleryRoutes(pipeline, self._frames)
         self._expected_until = 0.0

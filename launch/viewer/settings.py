@@ -16,5 +16,5 @@ class ViewerSettings(Section, frozen=True):
     open_browser: bool = True
     # Pictures a second for each page. More is smoother, and takes time from the pipeline.
     max_rate: Annotated[float, Meta(gt=0, le=120)] = 15.0
-    # Pixels of the longer side of those pictures. More is sharper, and costs time and bandwidth.
+    # The most pixels of those pictures' longer side. More is sharper, and costs bandwidth.
     max_side: Annotated[int, Meta(ge=64, le=8192)] = 1280

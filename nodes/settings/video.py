@@ -27,3 +27,8 @@ class VideoSettings(Section, frozen=True):
     least_closure: Annotated[float, Meta(ge=0, le=1)] = 0.52
     # The most views that an object gains by itself.
     most_views: Annotated[int, Meta(ge=1)] = 32
+
+    @property
+    def finest_pixels(self) -> int:
+        """The most of a frame that any stage reads."""
+        return 4 * self.working_pixels

@@ -7,7 +7,7 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.resizing import shrink
 from foveate.kernels.sift.detect import sift
-from foveate.nodes.video.scenes import frame_zoom, picture_size
+from foveate.nodes.video.scenes import picture_size
 from foveate.stream.messages import Scene
 
 _MARGIN = 8  # pixels of context around a region
@@ -16,16 +16,17 @@ _CONTRAST = 0.03
 
 
 def keypoints_within(outline: Array, scene: Scene, image: Array, limit: int) -> Keypoints:
-    """At twice the picture's detail, unless the outline is large. `image` is the frame's."""
+    """At twice the picture's detail, unless the outline is large. `image` may be empty."""
     size = picture_size(scene)
     x0, y0 = np.clip(outline.min(axis=0) - _MARGIN, 0, size).astype(int).tolist()
     x1, y1 = np.clip(outline.max(axis=0) + _MARGIN, 0, size).astype(int).tolist()
     if len(outline) < 3 or x1 <= x0 or y1 <= y0:
         return Keypoints.empty()
     fine = (x1 - x0) * (y1 - y0) <= _FINEST_AREA
-    zoom = 2 if fine and frame_zoom(scene) >= 1.5 else 1
+    detail = max(image.shape[:2]) / max(size)
+    zoom = 2 if fine and detail >= 1.5 else 1
     if zoom == 2:  # the frame has real detail to offer
-        u0, v0, u1, v1 = (round(edge * frame_zoom(scene)) for edge in (x0, y0, x1, y1))
+        u0, v0, u1, v1 = (round(edge * detail) for edge in (x0, y0, x1, y1))
         grey = cv2.cvtColor(image[v0:v1, u0:u1], cv2.COLOR_BGR2GRAY)
         grey = shrink(grey, (2 * (x1 - x0), 2 * (y1 - y0)))
     else:

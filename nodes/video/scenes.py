@@ -4,17 +4,19 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry import rectangle
-from foveate.kernels.resizing import shrink
+from foveate.kernels.resizing import halve, shrink
 from foveate.nodes.settings.camera import CameraSettings
+from foveate.nodes.settings.video import VideoSettings
 from foveate.stream.messages import Look, Scene
 from foveate.stream.results import Glance, Outcome
 
 NO_IMAGE = np.zeros((0, 0, 3), np.uint8)
 
 
-def working_picture(image: Array, most_pixels: int) -> Array:
+def working_picture(image: Array, video: VideoSettings) -> Array:
+    image = halve(image, video.finest_pixels)  # as capture may have
     height, width = image.shape[:2]
-    zoom = (most_pixels / (width * height)) ** 0.5
+    zoom = (video.working_pixels / (width * height)) ** 0.5
     if zoom >= 1:
         return image
     return shrink(image, (max(round(width * zoom), 1), max(round(height * zoom), 1)))

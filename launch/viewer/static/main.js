@@ -2,12 +2,12 @@
 
 import { fetchFrame, get, sleep } from "./api.js";
 import { corrected } from "./labels.js";
+import { sideShown } from "./picture.js";
 import { isOver, state, update } from "./state.js";
 import "./controls.js";
 import "./detail.js";
 import "./gallery.js";
 import "./health.js";
-import "./picture.js";
 import "./teach.js";
 import "./why.js";
 
@@ -16,7 +16,8 @@ const IDLE_MS = 100;
 
 function wishes() {
   const layers = [...state.layers].some((layer) => layer !== "fixations");
-  return state.selected ? { layers, explain: state.selected.id } : { layers };
+  if (state.selected) return { layers, explain: state.selected.id }; // its panel enlarges a part
+  return state.frame ? { layers, side: sideShown() } : { layers };
 }
 
 /** The run sets the pace: a request waits for the next frame that is shown. */

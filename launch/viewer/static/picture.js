@@ -121,6 +121,8 @@ function draw() {
   canvas.dataset.frame = result.frame;
 }
 
+export const sideShown = () => Math.max(canvas.width, canvas.height, 1);
+
 /** Where a pointer is in the frame, held within it. */
 export function pointAt({ clientX, clientY }) {
   const { left, top, width, height } = canvas.getBoundingClientRect();

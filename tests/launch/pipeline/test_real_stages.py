@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -17,6 +18,7 @@ import foveate
 from foveate import kernels
 from foveate.nodes.database.store import Store
 from foveate.nodes.settings.database import DatabaseSettings
+from foveate.nodes.sources.demo import demo_frames
 from foveate.nodes.sources.drawn import draw_package, draw_room, paste
 from foveate.nodes.sources.images import list_images, read_image
 from foveate.stream.parcels import STAGES
@@ -186,3 +188,16 @@ def test_it_starts_from_a_read_only_install_without_a_home_and_with_a_damaged_ca
     assert not compiles()
     max(temporary.rglob("*.nbc"), key=lambda path: path.stat().st_mtime).write_bytes(b"")
     assert compiles()
+
+
+def test_very_large_frames_give_the_same_results_whether_or_not_they_travel_whole(tmp_path):
+    frames = [cv2.resize(frame, (1603, 1201)) for frame in islice(demo_frames(), 60)]
+    settings = {"video": {"working_pixels": 400 * 300}}
+    with foveate.Recognizer(tmp_path / "alone.db", settings=settings) as recognizer:
+        expected = [(r.size, r.objects) for r in map(recognizer.process, frames)]
+    assert expected[-1][1]
+    for name, output in ("halved", {}), ("whole", {"video": tmp_path / "seen.mp4"}):
+        results = foveate.watch(
+            frames, tmp_path / f"{name}.db", settings=settings | {"output": output}
+        )
+        assert [(result.size, result.objects) for result in results] == expected

@@ -120,6 +120,7 @@ def test_a_page_gets_only_the_newest_frame_with_its_own_result(viewer):
         viewer.show(recognized(number, np.full((1500, 2000, 3), number, np.uint8)))
     header, picture = unpack(ask(viewer.address, "frame?page=a")[1])
     assert (header["result"]["frame"], picture.mean(), picture.shape) == (49, 49, (960, 1280, 3))
+    assert unpack(ask(viewer.address, "frame?page=b&side=400")[1])[1].shape == (300, 400, 3)
     assert ask(viewer.address, f"frame?page=a&after={header['serial']}")[0] == 204
 
 
