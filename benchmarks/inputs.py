@@ -51,7 +51,7 @@ def frames(size=(640, 480), texture="busy", speed=1.0, count=300):
 def write_film(path, **options):
     with av.open(path, "w") as container:
         stream = container.add_stream("h264", rate=30, options={"preset": "veryfast", "crf": "21"})
-        stream.width, stream.height = options.get("size", (640, 480))
+        stream.codec_context.width, stream.codec_context.height = options.get("size", (640, 480))
         for frame in frames(**options):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "bgr24")))
         container.mux(stream.encode())

@@ -41,7 +41,7 @@ def open_container(
     options = {"max_pixels": str(MAX_VIDEO_PIXELS)} | (options or {})  # opening decodes a little
     started = time.monotonic()
     try:
-        return av.open(url, options=options, timeout=timeout, metadata_errors="replace")
+        return av.open(url, options=options, timeout=timeout)
     except av.FFmpegError as error:
         if timeout and time.monotonic() - started >= timeout[0]:
             cause = "it does not answer"
@@ -208,6 +208,6 @@ def _picture_track(container: InputContainer, name: str) -> av.VideoStream:
     track = next((s for s in tracks if s is best), tracks[0])
     if track.codec_context is None:
         raise InputError(f"{name} is in a video format that foveate cannot decode.")
-    if track.width * track.height > MAX_VIDEO_PIXELS:
+    if track.codec_context.width * track.codec_context.height > MAX_VIDEO_PIXELS:
         raise InputError(f"{name} is too large: the limit for a video is 8192×8192 pixels.")
     return track

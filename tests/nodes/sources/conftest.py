@@ -35,8 +35,9 @@ class Films:
         path = self.folder / name
         with av.open(f"file:{path}", "w", options=layout) as container:
             stream = container.add_stream(codec, 30, {"bf": "0", "g": "10"})
-            stream.height, stream.width = pictures[0].shape[:2]
-            stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+            encoder = stream.codec_context
+            encoder.height, encoder.width = pictures[0].shape[:2]
+            encoder.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
             if prepare:
                 prepare(stream)
             for number, picture in enumerate(pictures):

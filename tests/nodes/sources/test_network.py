@@ -119,7 +119,7 @@ def rtsp(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
 def test_a_video_file_over_http_is_a_replay(web, films, reader, name):
-    films.write(name, movflags="faststart")
+    films.write(name, **({"movflags": "faststart"} if name == "a.mp4" else {}))
     frames = reader.all(f"http://{web.host}/{name}")
     assert films.numbers(frames) == list(range(30))
     assert frames[0].captured is None

@@ -87,6 +87,17 @@ def test_data_after_a_whole_video_is_no_cut(films, reader, name):
     assert len(reader.all(path)) == 30
 
 
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
+def test_a_tag_that_is_not_utf_8_does_no_harm(films, reader, name):
+    def tag(stream):
+        stream.container.metadata["comment"] = stream.metadata["title"] = "cafe au lait"
+
+    path = films.write(name, prepare=tag)
+    assert b"cafe au" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"cafe au", b"caf\xe9 au"))
+    assert len(reader.all(path)) == 30
+
+
 def test_frames_lost_to_damage_are_reported(films, reader):
     path = films.write("a.mp4")
     whole = bytearray(path.read_bytes())
