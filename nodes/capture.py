@@ -1,4 +1,4 @@
-"""The first stage: a source's frames, numbered on from where an earlier capture stopped."""
+"""The first stage: a source's frames, made ready for the ring."""
 
 import math
 import time
@@ -6,11 +6,11 @@ import time
 from msgspec.structs import replace
 
 from foveate.kernels.resizing import halve
+from foveate.nodes.sources.numbering import Numbering
 from foveate.nodes.sources.source import Source
 from foveate.stream.messages import Frame
 from foveate.stream.parcels import Position, SourceState
 
-_RESUME_GAP = 0.1  # seconds put between an earlier capture's last frame and this one's first
 _EARLY = 0.9  # of a showing's period, or a camera's jitter would make it wait a frame more
 
 
@@ -18,8 +18,6 @@ class CaptureStage:
     def __init__(self, source: Source, finest_pixels: int) -> None:
         self._finest_pixels = finest_pixels
         self._source = source
-        self._after: Position | None = None
-        self._numbers, self._seconds, self._drops = 0, 0.0, 0  # added to each frame's own
         self._shown = -math.inf
 
     @property
@@ -29,26 +27,14 @@ class CaptureStage:
 
     def resume_after(self, position: Position | None) -> None:
         """Keep numbers and times rising for stages that have already seen this position."""
-        self._after = position
+        self._source.numbering = Numbering(position)
 
     def hold(self, steps: int | None) -> None:
         self._source.hold(steps)
 
     def step(self, timeout: float) -> Frame | None:
         """The next frame, or None if there is none yet. Raises `EOFError` at the end."""
-        frame = self._source.read(timeout)
-        if frame is None:
-            return None
-        if self._after:
-            if frame.number <= self._after.number or frame.time <= self._after.time:
-                self._numbers = self._after.number + 1 - frame.number
-                self._seconds = self._after.time + _RESUME_GAP - frame.time
-            self._drops, self._after = self._after.dropped, None
-        if self._seconds:
-            frame.time = round(frame.time + self._seconds, 3)
-        frame.number += self._numbers
-        frame.dropped += self._drops
-        return frame
+        return self._source.read(timeout)
 
     def prepare(self, frame: Frame) -> None:
         """Take from a frame that is about to leave all that no stage needs."""

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import av
 
+from foveate.kernels.arrays import Array
 from foveate.nodes.sources.h264 import H264Writer
 from foveate.stream.errors import Report
-from foveate.stream.messages import Frame
 
 _LOSSLESS = {"qp": "0", "preset": "ultrafast"}
 _COMMENT = "foveate recording from "
@@ -29,11 +29,11 @@ class Recorder:
         self._thread = ThreadPoolExecutor(1, "recorder")
         self._pending: Future[None] | None = None
 
-    def write(self, frame: Frame) -> None:
+    def write(self, image: Array, time: float) -> None:
         if self._pending:
             self._pending.result()  # a slow disk makes the source drop frames, not the recording
         if not self._failed:
-            self._pending = self._thread.submit(self._encode, frame)
+            self._pending = self._thread.submit(self._encode, image, time)
 
     def close(self) -> None:
         self._thread.shutdown()
@@ -43,15 +43,15 @@ class Recorder:
             except av.FFmpegError as error:
                 self._fail(error.strerror)
 
-    def _encode(self, frame: Frame) -> None:
+    def _encode(self, image: Array, time: float) -> None:
         try:
             if self._writer is None:
-                self._start = frame.time
-                comment = f"{_COMMENT}{frame.time:.6f}"
+                self._start = time
+                comment = f"{_COMMENT}{time:.6f}"
                 self._writer = H264Writer(self._new_file(), "libx264rgb", _LOSSLESS, comment)
-            picture = av.VideoFrame.from_ndarray(frame.image, "bgr24")
+            picture = av.VideoFrame.from_ndarray(image, "bgr24")
             picture.colorspace, picture.color_range = _RGB, _FULL_RANGE
-            self._writer.write(picture, frame.time - self._start)
+            self._writer.write(picture, time - self._start)
         except (av.FFmpegError, OSError) as error:
             self._fail(error.strerror)
 

@@ -8,6 +8,7 @@ from contextlib import closing
 
 from foveate.kernels.arrays import Array
 from foveate.nodes.sources.feed import Clock, Feed
+from foveate.nodes.sources.numbering import Numbering
 from foveate.nodes.sources.recording import Recorder
 from foveate.stream.closing import Closing
 from foveate.stream.messages import Frame
@@ -27,6 +28,7 @@ class Source(Closing):
     recorder: Recorder | None = None
 
     def __init__(self) -> None:
+        self.numbering = Numbering()
         self._frames: deque[Frame] = deque()
         self._ending: BaseException | None = None
         self._changed = threading.Condition()
@@ -44,8 +46,9 @@ class Source(Closing):
             frame = self._take()
             if len(self._frames) <= 1:
                 self._changed.notify_all()
+        self.numbering.apply(frame)
         if self.recorder:
-            self.recorder.write(frame)
+            self.recorder.write(frame.image, frame.time)
         return frame
 
     def hold(self, steps: int | None) -> None:
