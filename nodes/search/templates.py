@@ -1,4 +1,4 @@
-"""A view made ready for comparing with pictures, and kept so for as long as the view lives."""
+"""A view made ready for comparing with pictures, and kept so while the view is in use."""
 
 import math
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from foveate.nodes.views import View, centrality, focus
 
 PATCH_PIXELS = 14_000  # at which a view is compared: more reads smaller words, more slowly
 COARSER = 1.3  # the factor between the sizes at which a view is compared with ever smaller copies
+MOST_VIEWS = 256  # that keep their templates, at up to half a megabyte each
 
 
 class Template(NamedTuple):
@@ -40,6 +41,8 @@ def template(view: View, pose: Array) -> Template | None:
         return None
     finest = max((width * height / PATCH_PIXELS) ** 0.5, 1.0)
     level = max(round(-math.log(zoom * finest, COARSER)), 0)
+    if view not in _kept and len(_kept) >= MOST_VIEWS:
+        _kept.clear()
     levels = _kept.setdefault(view, {})
     if level not in levels:
         levels[level] = _make(view, (x, y, width, height), finest * COARSER**level)
