@@ -19,7 +19,7 @@ WORD_PRINT = 0.4  # share of a flaw that must be print
 OTHER_PANEL = 0.17  # share of the view that must bear other print
 RIM_POINTS = 96
 RIM_DEPTH = 2.5  # windows
-LEAST_RIM, INTACT_RIM = 15, 0.75  # points beside what differs, and the share of them on an edge
+LEAST_RIM, INTACT_RIM = 15, 0.65  # points beside what differs, and the share of them on an edge
 EDGE = 30.0  # grey levels across it, summed over the channels
 _ACROSS = np.arange(-8, 9)[:, None]  # a patch's pixels from the outline
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -77,10 +77,14 @@ def uncovered(
     samples = project(pose, rim[:, None] + normals[:, None] * stored.to_view[0, 0] * _ACROSS)
     x, y = samples.T.reshape(2, RIM_POINTS, -1)
     strip = cv2.remap(picture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    profiles = cv2.blur(strip.astype(np.float32), (1, 5))[beside]
+    profiles = cv2.blur(strip.astype(np.float32), (1, 5))
     steps = np.abs(profiles[:, 2:] - profiles[:, :-2]).sum(axis=2)
     clutter = np.minimum(steps[:, :3].mean(axis=1), steps[:, -3:].mean(axis=1))
-    return bool((steps[:, 5:-5].max(axis=1) > np.maximum(EDGE, 3 * clutter)).mean() >= INTACT_RIM)
+    sharp = steps[:, 5:-5].max(axis=1) > np.maximum(EDGE, 3 * clutter)
+    # The object's edge keeps its distance from the rim. Edges in print that covers it jump about.
+    offsets = steps[:, 4:-4].argmax(axis=1)
+    steady = np.abs(offsets - np.roll(offsets, 2)) <= 1
+    return bool((sharp & steady)[beside].mean() >= INTACT_RIM)
 
 
 def _rim(outline: Array) -> tuple[Array, Array]:
