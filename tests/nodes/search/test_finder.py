@@ -96,12 +96,13 @@ def test_a_shared_logo_is_no_match(bench):
 def test_another_package_in_front_is_seldom_taken_for_other_print(bench):
     """Its left edge runs along the hidden one's, and its print has edges of its own."""
     bench.teach("tea", bench.package(0))
-    names = []
+    names = {}
     for seed, y in itertools.product(range(1, 21), (360, 380)):
         frame = bench.shoot(bench.package(0))
         paste(frame, bench.package(seed), 335, y, angle=12, zoom=0.8)
-        names += bench.names(bench.find(frame).matches)
-    assert names.count("tea") >= 35
+        names[seed, y] = bench.names(bench.find(frame).matches)
+    assert names[7, 360] == ["tea"]
+    assert list(names.values()).count(["tea"]) >= 35
 
 
 def test_a_sibling_with_other_print_on_one_half_is_a_stranger(bench):
