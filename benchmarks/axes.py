@@ -7,9 +7,9 @@ statistics of photos.
 import cv2
 import numpy as np
 
-from foveate.kernels.dots import SIGNATURE
+from foveate.kernels.jit.dots import SIGNATURE
+from foveate.kernels.matching.projection import AXES_FILE, AXIS_STEPS
 from foveate.kernels.sift.detect import sift
-from foveate.kernels.signatures import AXES_FILE, AXIS_STEPS
 
 PICTURES, SIDE, SHAPES = 24, 800, 2500
 

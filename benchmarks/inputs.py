@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from benchmarks.axes import dead_leaves
-from foveate.nodes.sources.drawn import draw_package, draw_room, paste
+from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
 
 KNOWN = 12
 SHOT = 100  # frames between cuts

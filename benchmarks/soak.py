@@ -23,7 +23,7 @@ import zmq
 
 from foveate.nodes.database.store import Store
 from foveate.nodes.settings.database import DatabaseSettings
-from foveate.stream.parcels import STAGES
+from foveate.stream.envelope import STAGES
 
 FAULTS = [(kind, stage) for stage in STAGES[::-1] for kind in ("kill", "stop", "slow")]
 FAULT_INTERVAL = 13.0  # seconds, which keeps within the default budget of restarts

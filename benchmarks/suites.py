@@ -14,7 +14,7 @@ import foveate
 from benchmarks import inputs, viewing
 from benchmarks.measuring import best_seconds, rate, run, seconds
 from benchmarks.peer import WholeFrameSift
-from foveate.kernels.matching import nearest_two
+from foveate.kernels.matching.exact import nearest_two
 
 VGA, FULL_HD, ULTRA_HD = (640, 480), (1920, 1080), (3840, 2160)
 

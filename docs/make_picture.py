@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 
 import foveate
-from foveate.nodes.drawing import annotate
-from foveate.nodes.sources.demo import demo_frames
+from foveate.nodes.capture.sources.demo import demo_frames
+from foveate.nodes.outputs.drawing import annotate
 
 with tempfile.TemporaryDirectory() as folder, foveate.Recognizer(Path(folder, "db")) as recognizer:
     visits = [[]]

@@ -10,10 +10,10 @@ from foveate.kernels.attention.bias import describe_target
 from foveate.kernels.attention.models import look
 from foveate.kernels.attention.salience import Fixation, Salience
 from foveate.kernels.attention.sampling import stretch
+from foveate.nodes.capture.sources.images import as_bgr
 from foveate.nodes.database.location import path_or_default
 from foveate.nodes.database.reader import Reader
 from foveate.nodes.settings.attention import MASK_SCALES, MOST_FIXATIONS, AttentionSettings, Model
-from foveate.nodes.sources.images import as_bgr
 from foveate.stream.errors import InputError
 
 _DEFAULT = AttentionSettings()

@@ -9,7 +9,7 @@ from msgspec import Struct
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.salience import Fixation, Salience
 from foveate.kernels.attention.sampling import stretch
-from foveate.nodes.drawing import WHITE, colour_of, draw_circle, draw_label, draw_outline
+from foveate.nodes.outputs.drawing import WHITE, colour_of, draw_circle, draw_label, draw_outline
 
 _PANEL = 512  # pixels on the longer side of each of the six panels
 _TITLE = 14  # pixels

@@ -17,7 +17,7 @@ from foveate.stream.errors import InputError
 if TYPE_CHECKING:
     from foveate.kernels.arrays import Array
     from foveate.nodes.database.transfer import Imported
-    from foveate.nodes.views import View
+    from foveate.nodes.database.view import View
 
 Key: TypeAlias = int | str  # an id or a name; where digits fit both, the id wins
 
@@ -52,9 +52,9 @@ class Database(Closing):
         `box` (x0, y0, x1, y1), an alpha channel or a plain background limits a view. Failing
         those, it is what the image has in common with another in the list.
         """
-        from foveate.nodes.agreement import outline_together
-        from foveate.nodes.sources.images import read_image
-        from foveate.nodes.teaching import make_view
+        from foveate.nodes.capture.sources.images import read_image
+        from foveate.nodes.photos.cosegmentation import outline_together
+        from foveate.nodes.photos.teach import make_view
 
         name = valid_name(name)
         given: list[Any] = image if isinstance(image, list) and image else [image]

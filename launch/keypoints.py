@@ -3,9 +3,9 @@
 import cv2
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.sift import detect
-from foveate.nodes.sources.images import as_bgr
+from foveate.kernels.sift.keypoints import Keypoints
+from foveate.nodes.capture.sources.images import as_bgr
 from foveate.stream.errors import InputError
 
 

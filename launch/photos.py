@@ -11,14 +11,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from foveate.kernels.arrays import Array
+from foveate.nodes.capture.sources.images import as_bgr, list_images, read_image
 from foveate.nodes.database.location import File, path_or_default
 from foveate.nodes.database.reader import check
 from foveate.nodes.database.store import Store
-from foveate.nodes.parallel import in_order
-from foveate.nodes.photos import PhotoSearch, Survey
+from foveate.nodes.photos.parallel import in_order
+from foveate.nodes.photos.recognize import PhotoSearch, Survey
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.settings import StageSettings
-from foveate.nodes.sources.images import as_bgr, list_images, read_image
 from foveate.settings import SettingsLike, load_settings
 from foveate.stream.errors import InputError
 from foveate.stream.results import Result

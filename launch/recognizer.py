@@ -4,13 +4,13 @@ from collections import deque
 from os import PathLike
 
 from foveate.kernels.arrays import Array
+from foveate.nodes.capture.sources.feed import DEFAULT_RATE
+from foveate.nodes.capture.sources.images import as_bgr
 from foveate.nodes.database.location import path_or_default
-from foveate.nodes.features import FeatureStage
-from foveate.nodes.recognition import RecognitionStage
-from foveate.nodes.saliency import SaliencyStage
+from foveate.nodes.features.stage import FeatureStage
+from foveate.nodes.recognition.stage import RecognitionStage
+from foveate.nodes.saliency.stage import SaliencyStage
 from foveate.nodes.settings.video import FEEDBACK_LAG
-from foveate.nodes.sources.feed import DEFAULT_RATE
-from foveate.nodes.sources.images import as_bgr
 from foveate.settings import SettingsLike, load_settings
 from foveate.stream.closing import Closing
 from foveate.stream.errors import InputError

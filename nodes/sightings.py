@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import as_points, rectangle
+from foveate.kernels.geometry.homography import as_points, rectangle
 from foveate.nodes.bearing import Bearings
 from foveate.stream.results import Sighting
 

@@ -21,12 +21,12 @@ class Credit:
         return len(self._flying)
 
     def spend(self, sequence: int) -> tuple[Feedback, Controls]:
-        """What to attach to the frame that leaves in the parcel of this number."""
+        """What to attach to the frame that leaves in the envelope of this number."""
         self._flying.append(sequence)
         return self._answers.popleft()
 
     def settle(self, sequence: int, feedback: Feedback | None, controls: Controls) -> int:
-        """Note that a parcel came back. Returns how many frames that proves lost."""
+        """Note that an envelope came back. Returns how many frames that proves lost."""
         lost = 0
         while self._flying and self._flying[0] <= sequence:
             if self._flying.popleft() == sequence and feedback is not None:

@@ -1,4 +1,4 @@
-"""How the pipeline is doing, read from the parcels that reach the end of the ring."""
+"""How the pipeline is doing, read from the envelopes that reach the end of the ring."""
 
 import threading
 import time
@@ -8,8 +8,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
+from foveate.stream.envelope import STAGES, Envelope, SourceState
 from foveate.stream.messages import Recognized
-from foveate.stream.parcels import STAGES, Parcel, SourceState
 
 State: TypeAlias = Literal["starting", "compiling", "running", "restarting", "silent", "stopped"]
 
@@ -43,8 +43,8 @@ class _Sample(NamedTuple):
     latency_ms: float | None
 
 
-class Monitor:
-    """Takes each parcel that ends its round, and completes its result. Thread-safe."""
+class HealthMeter:
+    """Takes each envelope that ends its round, and completes its result. Thread-safe."""
 
     def __init__(self, *, one_clock: bool) -> None:
         self._one_clock = one_clock
@@ -61,31 +61,33 @@ class Monitor:
         self._skipped = 0
         self._learning_paused: str | None = None
 
-    def observe(self, parcel: Parcel[Recognized]) -> None:
+    def observe(self, envelope: Envelope[Recognized]) -> None:
         with self._lock:
             self._heard = now = time.monotonic()
-            self.source = parcel.source
-            self._count_restarts(parcel)
-            if parcel.body is None or parcel.position is None:
-                self._skews.append(parcel.stamps[-1].clock - parcel.stamps[0].clock)
+            self.source = envelope.source
+            self._count_restarts(envelope)
+            if envelope.body is None or envelope.position is None:
+                self._skews.append(envelope.stamps[-1].clock - envelope.stamps[0].clock)
                 return
-            self._count_drops(parcel.position.number, parcel.position.dropped)
-            self._learning_paused = parcel.body.learning_paused
-            result = parcel.body.result
-            if parcel.captured is not None:
-                result.latency_ms = round(1000 * (now - parcel.captured - self._skew(parcel)), 1)
+            self._count_drops(envelope.position.number, envelope.position.dropped)
+            self._learning_paused = envelope.body.learning_paused
+            result = envelope.body.result
+            if envelope.captured is not None:
+                result.latency_ms = round(
+                    1000 * (now - envelope.captured - self._skew(envelope)), 1
+                )
                 result.dropped = sum(self._drops)
-            busy = [stamp.busy for stamp in parcel.stamps]
+            busy = [stamp.busy for stamp in envelope.stamps]
             self._samples.append(_Sample(now, busy, result.latency_ms))
 
-    def _skew(self, parcel: Parcel[Any]) -> float:
+    def _skew(self, envelope: Envelope[Any]) -> float:
         """How far this machine's clock is ahead of capture's, judged by the quickest probe."""
         if self._one_clock:
             return 0.0
-        return min(self._skews, default=parcel.stamps[-1].clock - parcel.stamps[0].clock)
+        return min(self._skews, default=envelope.stamps[-1].clock - envelope.stamps[0].clock)
 
-    def _count_restarts(self, parcel: Parcel[Any]) -> None:
-        lives = [stamp.life for stamp in parcel.stamps]
+    def _count_restarts(self, envelope: Envelope[Any]) -> None:
+        lives = [stamp.life for stamp in envelope.stamps]
         for index, (before, life) in enumerate(zip(self._lives, lives, strict=False)):
             if before != life:
                 self._restarts[index] += 1

@@ -13,7 +13,7 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.attention.features import FeatureMaps
 from foveate.kernels.attention.gaussian import blur
 from foveate.kernels.attention.sampling import Grid, sample_image
-from foveate.kernels.jit import kernel
+from foveate.kernels.jit.compiler import kernel
 
 PALETTE = 8
 MOST_VIEWS = 4  # each costs time in every frame, and makes more places look like the target

@@ -3,7 +3,7 @@
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.jit import inline, kernel
+from foveate.kernels.jit.compiler import inline, kernel
 
 CHANNELS = 7
 GABOR_TAPS = 9

@@ -8,7 +8,7 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.channels import CHANNELS, opponents, with_orientations
 from foveate.kernels.attention.sampling import Grid, mix_columns, resample, sample_image, taps
-from foveate.kernels.jit import inline, kernel
+from foveate.kernels.jit.compiler import inline, kernel
 
 LEVELS = 9
 FINEST, SALIENCY_LEVEL = 2, 4

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.jit import inline, kernel
+from foveate.kernels.jit.compiler import inline, kernel
 
 REACH = 3.2  # σ; a shorter tail would make a circular mask measurably square
 _PAIRS_AT_ONCE = 4

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.jit import kernel
+from foveate.kernels.jit.compiler import kernel
 
 SALIENCY_TAU = 0.5  # s: 50 nF over 100 nS
 WINNER_TAU = 0.1  # s: 1 nF over 10 nS

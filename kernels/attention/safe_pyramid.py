@@ -13,7 +13,7 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.gaussian import blur
 from foveate.kernels.attention.sampling import Axis, Grid, resample
-from foveate.kernels.jit import inline, kernel
+from foveate.kernels.jit.compiler import inline, kernel
 
 LEVELS = 4
 FINEST_STEP = 4.0  # pixels a cell, at a mask scale of 1

@@ -13,7 +13,7 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.gaussian import REACH, mirrored
-from foveate.kernels.jit import kernel
+from foveate.kernels.jit.compiler import kernel
 
 _NARROWEST = 0.5  # σ in samples; a narrower Gaussian would snap to the nearest one
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.sampling import Grid
-from foveate.kernels.jit import inline, kernel
+from foveate.kernels.jit.compiler import inline, kernel
 
 FLOOD_STEPS = 9  # thresholds from 50% of the seed's value down to 10%
 FIRST_THRESHOLD, THRESHOLD_STEP = 0.5, 0.05

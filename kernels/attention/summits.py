@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.jit import inline, kernel
+from foveate.kernels.jit.compiler import inline, kernel
 
 _MOST_STEPS = 40
 _LONGEST_STEP = 0.7  # cells

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.jit import inline, kernel
+from foveate.kernels.jit.compiler import inline, kernel
 from foveate.kernels.sift.scale_space import BASE_SIGMA, STEPS
 
 GRID = 16

@@ -3,9 +3,9 @@
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.sift.describe import MOST_ORIENTATIONS, describe
 from foveate.kernels.sift.extrema import find_extrema
+from foveate.kernels.sift.keypoints import Keypoints
 from foveate.kernels.sift.scale_space import Octave, build_octaves
 
 

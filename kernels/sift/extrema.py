@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.jit import inline, kernel
-from foveate.kernels.lanes import LANES, greater, larger, load, repeat, smaller, subtract
+from foveate.kernels.jit.compiler import inline, kernel
+from foveate.kernels.jit.lanes import LANES, greater, larger, load, repeat, smaller, subtract
 from foveate.kernels.sift.scale_space import GREY_LEVEL, STEPS, Octave
 
 BORDER = 4

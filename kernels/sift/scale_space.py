@@ -11,8 +11,8 @@ from functools import cache
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.jit import inline, kernel
-from foveate.kernels.lanes import LANES, add, load, repeat, store, weigh
+from foveate.kernels.jit.compiler import inline, kernel
+from foveate.kernels.jit.lanes import LANES, add, load, repeat, store, weigh
 
 STEPS = 3  # layers for each doubling of σ
 LAYERS = STEPS + 3  # what it takes to compare each of those with a finer and a coarser difference

@@ -17,8 +17,8 @@ from foveate.commands.options import (
     PhotosArgument,
     database_path,
 )
+from foveate.nodes.outputs.writable import check_writable
 from foveate.nodes.settings.attention import MOST_FIXATIONS
-from foveate.nodes.writable import check_writable
 from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
 
@@ -59,7 +59,7 @@ def attend(
 
     from foveate.attention import salience_of, scan_path, target_of
     from foveate.attention_report import draw_attention, record_attention, write_picture
-    from foveate.nodes.sinks.jsonl import JsonLines
+    from foveate.nodes.outputs.jsonl import JsonLines
 
     target, batch = target_of(find, db), Batch()
     with ExitStack() as stack:

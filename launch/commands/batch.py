@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def photo_paths(given: Iterable[Path]) -> list[Path]:
     """The files as given, with each folder replaced by its pictures."""
-    from foveate.nodes.sources.images import list_images
+    from foveate.nodes.capture.sources.images import list_images
 
     paths = []
     for path in given:
@@ -28,7 +28,7 @@ def photo_paths(given: Iterable[Path]) -> list[Path]:
 
 def named_photos(folder: Path) -> list[tuple[str, Path]]:
     """Each DIR/NAME.ext and DIR/NAME/*, with its name."""
-    from foveate.nodes.sources.images import list_images
+    from foveate.nodes.capture.sources.images import list_images
 
     found = [(path.stem, path) for path in list_images(folder)]
     for inner in sorted(folder.iterdir()):
@@ -45,7 +45,7 @@ class Batch:
 
     def read(self, paths: list[Path], doing: str) -> Iterator[tuple[Path, Array]]:
         """Each readable photo, under a progress bar. A bad one is named, once."""
-        from foveate.nodes.sources.images import read_image
+        from foveate.nodes.capture.sources.images import read_image
 
         for path in progress([path for path in paths if path not in self._bad], doing):
             try:

@@ -32,7 +32,7 @@ def demo(
     from tempfile import TemporaryDirectory
 
     from foveate.commands.running import operate
-    from foveate.nodes.sources.opening import DEMO
+    from foveate.nodes.capture.sources.opening import DEMO
     from foveate.pipeline.outputs import check_outputs
     from foveate.pipeline.supervisor import Pipeline
     from foveate.settings import load_settings

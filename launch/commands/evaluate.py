@@ -10,7 +10,7 @@ import typer
 from foveate.commands.batch import Batch, named_photos, photo_paths
 from foveate.commands.options import Model, PhotosArgument
 from foveate.commands.terminal import console
-from foveate.nodes.writable import check_writable
+from foveate.nodes.outputs.writable import check_writable
 from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
 

@@ -35,7 +35,7 @@ def recognize(
 ) -> None:
     """Search unrelated photos thoroughly, one result each."""
     from foveate.nodes.database.reader import check
-    from foveate.nodes.sinks.jsonl import JsonLines
+    from foveate.nodes.outputs.jsonl import JsonLines
     from foveate.settings import load_settings
 
     settings = load_settings(config, {"attention": {"model": model}, "output": {"jsonl": jsonl}})

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import typer
 
 from foveate.commands.terminal import counted, printable, progress_bar, say
-from foveate.nodes.sources.opening import describe
+from foveate.nodes.capture.sources.opening import describe
+from foveate.pipeline.node_sockets import TICK
 from foveate.pipeline.outputs import Taker, running
-from foveate.pipeline.station import TICK
 from foveate.pipeline.supervisor import Pipeline
 from foveate.pipeline.systemd import notify
 from foveate.stream.health import Health

@@ -16,8 +16,8 @@ from foveate.commands.terminal import counted, progress, say
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
+    from foveate.nodes.database.view import View
     from foveate.nodes.settings import StageSettings
-    from foveate.nodes.views import View
 
 BATCH = 100  # views in one commit; a run that is learning waits meanwhile
 
@@ -63,10 +63,10 @@ def _views(
     lessons: list[tuple[str, Path]], box: tuple[float, ...] | None, settings: StageSettings
 ) -> Iterator[tuple[str, View]]:
     """The view from each good photo. A bad one is named."""
+    from foveate.nodes.capture.sources.images import read_image
     from foveate.nodes.database.records import valid_name
-    from foveate.nodes.parallel import in_order
-    from foveate.nodes.sources.images import read_image
-    from foveate.nodes.teaching import make_view
+    from foveate.nodes.photos.parallel import in_order
+    from foveate.nodes.photos.teach import make_view
 
     def study(lesson: tuple[str, Path]) -> tuple[str, View]:
         name, path = lesson
@@ -84,7 +84,7 @@ def _views(
 
 
 def _outlined(views: Iterator[tuple[str, View]]) -> Iterator[tuple[str, View]]:
-    from foveate.nodes.agreement import outline_together
+    from foveate.nodes.photos.cosegmentation import outline_together
 
     for name, named in groupby(views, lambda lesson: lesson[0]):
         for view in outline_together(view for _, view in named):

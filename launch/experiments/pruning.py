@@ -17,15 +17,15 @@ from msgspec.structs import replace
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.models import look
 from foveate.kernels.attention.salience import Fixation
-from foveate.kernels.keypoints import Keypoints
 from foveate.kernels.sift.detect import sift
+from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.database.store import Store
-from foveate.nodes.photos import describe_fixation
+from foveate.nodes.database.view import cut_view
+from foveate.nodes.photos.recognize import describe_fixation
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.finder import Finder
 from foveate.nodes.settings.database import DatabaseSettings
 from foveate.nodes.settings.search import PAPER, SearchSettings
-from foveate.nodes.views import cut_view
 from foveate.stream.errors import InputError
 
 ATTEMPTS = 5  # on each photo
@@ -143,9 +143,9 @@ def measure_pruning(
         for image, right in test:
             attempts += ATTEMPTS
             for fixation, regions in _describe(image, model):
-                for trial in trials:
-                    trial.attempt(image, regions[trial.condition.sought][1], fixation, right)
-    rows = [trial.row(attempts) for trial in trials]
+                for loop in trials:
+                    loop.attempt(image, regions[loop.condition.sought][1], fixation, right)
+    rows = [loop.row(attempts) for loop in trials]
     tests = [one.against(other) for one, other in combinations(trials, 2)]
     return Pruning(model, len(names[_masked]), attempts, rows, tests)
 

@@ -1,4 +1,4 @@
-"""The supervisor's side of the nursery."""
+"""The supervisor's side of the fork server."""
 
 import os
 import shutil
@@ -10,11 +10,11 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 
-from foveate.pipeline.lifeline import Lifeline
-from foveate.stream.parcels import STAGES
+from foveate.pipeline.control_channel import ControlChannel
+from foveate.stream.envelope import STAGES
 
 _LONGEST_FOLDER = 70  # bytes: a socket's whole path may have only 103
-_PATIENCE = 10.0  # seconds for the nursery to end the nodes and itself
+_PATIENCE = 10.0  # seconds for the fork server to end the nodes and itself
 _ENVIRONMENT = {
     # The four processes are the parallelism; pools of threads in each would only compete.
     "OMP_NUM_THREADS": "1",
@@ -35,35 +35,35 @@ class Launcher:
         short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_FOLDER
         self._folder = tempfile.mkdtemp(prefix="foveate-", dir=None if short else "/tmp")
         self._arguments = [self._folder, table, *names]
-        self._open_nursery()
+        self._open_fork_server()
 
     def endpoint(self, name: str) -> str:
         return f"ipc://{self._folder}/{name}"
 
-    def start(self, name: str) -> Lifeline:
-        if self._nursery.poll() is not None:
+    def start(self, name: str) -> ControlChannel:
+        if self._fork_server.poll() is not None:
             self._requests.close()
-            self._open_nursery()
+            self._open_fork_server()
         ours, theirs = socket.socketpair()
-        with theirs, suppress(OSError):  # a nursery that has just died shows as a dead node
+        with theirs, suppress(OSError):  # a fork server that has just died shows as a dead node
             socket.send_fds(self._requests, [bytes([STAGES.index(name)])], [theirs.fileno()])
-        return Lifeline(ours.detach())
+        return ControlChannel(ours.detach())
 
     def close(self) -> None:
-        """Returns when every node has gone. Close their lifelines first."""
+        """Returns when every node has gone. Close their control channels first."""
         self._requests.close()
         try:
-            self._nursery.wait(_PATIENCE)
+            self._fork_server.wait(_PATIENCE)
         except subprocess.TimeoutExpired:
-            os.killpg(self._nursery.pid, signal.SIGKILL)
-            self._nursery.wait()
+            os.killpg(self._fork_server.pid, signal.SIGKILL)
+            self._fork_server.wait()
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _open_nursery(self) -> None:
+    def _open_fork_server(self) -> None:
         self._requests, theirs = socket.socketpair()
-        command = [sys.executable, "-P", "-m", "foveate.pipeline.nursery", str(theirs.fileno())]
+        command = [sys.executable, "-P", "-m", "foveate.pipeline.fork_server", str(theirs.fileno())]
         with theirs:
-            self._nursery = subprocess.Popen(
+            self._fork_server = subprocess.Popen(
                 [*command, *self._arguments],
                 pass_fds=[theirs.fileno()],
                 stdout=subprocess.DEVNULL,

@@ -7,50 +7,50 @@ from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 
-from foveate.pipeline.lifeline import Failure, Lifeline, LifelineClosed, Notice
+from foveate.pipeline.control_channel import ChannelClosed, ControlChannel, Failure, Notice
+from foveate.pipeline.node_sockets import NodeSockets, Pulse
 from foveate.pipeline.relay import LastOutlet, Outlet, relay
-from foveate.pipeline.station import Pulse, Station
 from foveate.pipeline.table import Node, Plan
+from foveate.stream.envelope import STAGES
 from foveate.stream.errors import FoveateError
-from foveate.stream.parcels import STAGES
 
 
 def serve(
-    name: str, nodes: Mapping[str, Node], lifeline: Lifeline, plan: Plan | None = None
+    name: str, nodes: Mapping[str, Node], channel: ControlChannel, plan: Plan | None = None
 ) -> None:
-    """Run a node until its lifeline closes, or it fails."""
+    """Run a node until its control channel closes, or it fails."""
     try:
-        _work(name, nodes[name], lifeline, plan or lifeline.receive(Plan))
-    except LifelineClosed:
+        _work(name, nodes[name], channel, plan or channel.receive(Plan))
+    except ChannelClosed:
         pass
     except FoveateError as error:
-        lifeline.send(Failure(str(error), error.status))
+        channel.send(Failure(str(error), error.status))
     except Exception as error:
-        lifeline.send(Failure(_cause(error)))
+        channel.send(Failure(_cause(error)))
 
 
-def _work(name: str, node: Node, lifeline: Lifeline, plan: Plan) -> None:
-    pulse = Pulse(lifeline)
+def _work(name: str, node: Node, channel: ControlChannel, plan: Plan) -> None:
+    pulse = Pulse(channel)
     if name != STAGES[0]:
         _prepare_vision(node, pulse)
-    with node.open(plan, lambda text: lifeline.send(Notice(text))) as stage:
+    with node.open(plan, lambda text: channel.send(Notice(text))) as stage:
         if name != STAGES[0]:
             stage.warm_up()
-        with Station(name, node.takes, plan, lifeline, pulse) as station:
+        with NodeSockets(name, node.takes, plan, channel, pulse) as sockets:
             if name == STAGES[0]:
                 from foveate.pipeline.feeder import Feeder
 
-                Feeder(station, stage, alone=plan.alone).run()
+                Feeder(sockets, stage, alone=plan.alone).run()
             else:
                 last = name == STAGES[-1]
-                outlet = LastOutlet(station, plan.results) if last else Outlet(station)
-                relay(station, stage.step, outlet)
+                outlet = LastOutlet(sockets, plan.results) if last else Outlet(sockets)
+                relay(sockets, stage.step, outlet)
 
 
 def _prepare_vision(node: Node, pulse: Pulse) -> None:
     import_module(node.module)
     if "numba" in sys.modules:
-        from foveate.kernels.jit import on_compile
+        from foveate.kernels.jit.compiler import on_compile
 
         on_compile(pulse.compile_started, pulse.compile_finished)
 

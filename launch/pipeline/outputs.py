@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from foveate.nodes.sinks.sink import Sink
-from foveate.nodes.sources.opening import STDIN
+from foveate.nodes.capture.sources.opening import STDIN
+from foveate.nodes.outputs.sink import Sink
 from foveate.overwriting import refuse_overwrite
 from foveate.pipeline.supervisor import Pipeline
 from foveate.settings import OutputSettings, Settings
@@ -57,14 +57,14 @@ def running(pipeline: Pipeline) -> Iterator[list[Taker]]:
 
 def _sinks(output: OutputSettings) -> Iterator[Sink]:
     if output.jsonl:
-        from foveate.nodes.sinks.jsonl import JsonLines
+        from foveate.nodes.outputs.jsonl import JsonLines
 
         yield JsonLines(output.jsonl)
     if output.video:
-        from foveate.nodes.sinks.video import VideoOut
+        from foveate.nodes.outputs.video import VideoOut
 
         yield VideoOut(Path(output.video))
     if output.bag:
-        from foveate.nodes.sinks.bag import BagOut
+        from foveate.nodes.outputs.bag import BagOut
 
         yield BagOut(output.bag)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from foveate.nodes.database.reader import Reader, check
-from foveate.pipeline.station import open_ring
+from foveate.pipeline.node_sockets import open_ring
 from foveate.pipeline.table import Plan
 from foveate.settings import Settings
 from foveate.stream.sockets import Sockets

@@ -8,36 +8,36 @@ from typing import Any
 import zmq
 from msgspec.structs import replace
 
-from foveate.pipeline.station import Station
+from foveate.pipeline.node_sockets import NodeSockets
+from foveate.stream.envelope import Envelope, Position
 from foveate.stream.messages import Controls, Feedback, Recognized
-from foveate.stream.parcels import Parcel, Position
 from foveate.stream.sockets import connect, send
 
 
-def relay(station: Station, step: Callable[[Any], Any], outlet: "Outlet") -> None:
+def relay(sockets: NodeSockets, step: Callable[[Any], Any], outlet: "Outlet") -> None:
     latest: Position | None = None
-    station.pulse.beat()
+    sockets.pulse.beat()
     while True:
-        parcel = station.take()
-        station.pulse.beat(parcel.source if parcel else None)
-        if parcel:
+        envelope = sockets.take()
+        sockets.pulse.beat(envelope.source if envelope else None)
+        if envelope:
             start = time.monotonic()
-            if parcel.body is not None and _follows(parcel, latest):
-                parcel.body, latest = step(parcel.body), parcel.position
+            if envelope.body is not None and _follows(envelope, latest):
+                envelope.body, latest = step(envelope.body), envelope.position
             else:
-                parcel.body, parcel.position = None, _later(parcel.position, latest)
-            station.stamp(parcel, time.monotonic() - start)
-            outlet.put(parcel)
+                envelope.body, envelope.position = None, _later(envelope.position, latest)
+            sockets.stamp(envelope, time.monotonic() - start)
+            outlet.put(envelope)
         outlet.flush()
 
 
-def _follows(parcel: Parcel[Any], latest: Position | None) -> bool:
+def _follows(envelope: Envelope[Any], latest: Position | None) -> bool:
     """A live frame must be newer than the last, and a replay's must be the very next."""
-    if parcel.position is None:
+    if envelope.position is None:
         return False
-    if parcel.source.live:
-        return latest is None or parcel.position.number > latest.number
-    return parcel.position.sent == (latest.sent + 1 if latest else 0)
+    if envelope.source.live:
+        return latest is None or envelope.position.number > latest.number
+    return envelope.position.sent == (latest.sent + 1 if latest else 0)
 
 
 def _later(one: Position | None, other: Position | None) -> Position | None:
@@ -45,15 +45,15 @@ def _later(one: Position | None, other: Position | None) -> Position | None:
 
 
 class Outlet:
-    """Hands parcels to the next node."""
+    """Hands envelopes to the next node."""
 
-    def __init__(self, station: Station) -> None:
-        self._station = station
+    def __init__(self, sockets: NodeSockets) -> None:
+        self._sockets = sockets
 
-    def put(self, parcel: Parcel[Any]) -> None:
-        self._station.pass_on(parcel)
-        if parcel.ending:
-            self._station.lifeline.send(parcel.ending)
+    def put(self, envelope: Envelope[Any]) -> None:
+        self._sockets.pass_on(envelope)
+        if envelope.ending:
+            self._sockets.channel.send(envelope.ending)
 
     def flush(self) -> None:
         """Nothing is held back."""
@@ -66,29 +66,29 @@ class LastOutlet(Outlet):
     few frames ahead of its reader, and a change of controls always reaches the same frame.
     """
 
-    def __init__(self, station: Station, endpoint: str) -> None:
-        super().__init__(station)
-        self._results = connect(station.sockets.open(zmq.PUSH, endpoint), endpoint)
+    def __init__(self, sockets: NodeSockets, endpoint: str) -> None:
+        super().__init__(sockets)
+        self._results = connect(sockets.pool.open(zmq.PUSH, endpoint), endpoint)
         self._controls: Controls | None = None
         self._permits: deque[Controls] = deque()
-        self._held: deque[Parcel[Feedback]] = deque()
+        self._held: deque[Envelope[Feedback]] = deque()
 
-    def put(self, parcel: Parcel[Any]) -> None:
-        recognized: Recognized | None = parcel.body
-        answer = replace(parcel, body=recognized and recognized.feedback, controls=self._controls)
-        if recognized and not parcel.source.live:
+    def put(self, envelope: Envelope[Any]) -> None:
+        recognized: Recognized | None = envelope.body
+        answer = replace(envelope, body=recognized and recognized.feedback, controls=self._controls)
+        if recognized and not envelope.source.live:
             self._held.append(answer)
             self.flush()
-        elif parcel.ending or (self._controls and not self._held):
-            self._station.pass_on(answer)
+        elif envelope.ending or (self._controls and not self._held):
+            self._sockets.pass_on(answer)
         if recognized:
-            parcel.body = replace(recognized, feedback=Feedback())
-        send(self._results, parcel)
+            envelope.body = replace(recognized, feedback=Feedback())
+        send(self._results, envelope)
 
     def flush(self) -> None:
-        for order in self._station.orders:
+        for order in self._sockets.orders:
             self._controls = order.controls
             self._permits.extend([order.controls] * order.permits)
-        self._station.orders.clear()
+        self._sockets.orders.clear()
         while self._held and self._permits:
-            self._station.pass_on(replace(self._held.popleft(), controls=self._permits.popleft()))
+            self._sockets.pass_on(replace(self._held.popleft(), controls=self._permits.popleft()))

@@ -13,19 +13,19 @@ import zmq
 from msgspec.structs import replace
 
 from foveate.pipeline.continuity import Continuity
-from foveate.pipeline.crew import Crew, error_of
+from foveate.pipeline.control_channel import ControlChannel, Order
 from foveate.pipeline.inbox import Inbox
 from foveate.pipeline.launcher import Launcher
-from foveate.pipeline.lifeline import Lifeline, Order
+from foveate.pipeline.monitor import Monitor, error_of
+from foveate.pipeline.node_sockets import TICK
 from foveate.pipeline.preflight import check_network, check_recognition, check_target
-from foveate.pipeline.station import TICK
 from foveate.pipeline.table import Plan
 from foveate.settings import NetworkSettings, Settings
 from foveate.stream.closing import Closing
+from foveate.stream.envelope import STAGES, Ending, Envelope, SourceState
 from foveate.stream.errors import InputError, Report
-from foveate.stream.health import Health, Monitor
+from foveate.stream.health import Health, HealthMeter
 from foveate.stream.messages import Controls, Recognized
-from foveate.stream.parcels import STAGES, Ending, Parcel, SourceState
 from foveate.stream.sockets import Socket, Sockets, receive
 
 _LOG = logging.getLogger("foveate")
@@ -64,12 +64,14 @@ class Pipeline(Closing):
             settings, _for_nodes(source), realtime, str(db), learn, alone=names != STAGES
         )
         self.controls = Controls(learn, find, filming=settings.output.video is not None)
-        self._monitor = Monitor(one_clock=not self._plan.alone)
+        self._meter = HealthMeter(one_clock=not self._plan.alone)
         self._continuity = Continuity()
         self._inbox = Inbox()
-        self._crew: Crew | None = None
+        self._monitor: Monitor | None = None
         self._ordering = threading.RLock()
-        self._ordered: Lifeline | None = None  # the recognition node that has had its first order
+        self._ordered: ControlChannel | None = (
+            None  # the recognition node that has had its first order
+        )
         self._flowing = False
         self._failure: BaseException | None = None
         self._ready = threading.Event()
@@ -104,7 +106,7 @@ class Pipeline(Closing):
             self._flowing = True
             self._order()
         recognized = self._inbox.take(timeout)
-        if recognized and not self._monitor.source.live:
+        if recognized and not self._meter.source.live:
             self._order(permits=1)
         return recognized
 
@@ -152,24 +154,28 @@ class Pipeline(Closing):
 
     @property
     def _source(self) -> SourceState:
-        return (self._crew and self._crew.source) or self._monitor.source
+        return (self._monitor and self._monitor.source) or self._meter.source
 
     def health(self) -> Health:
-        health = self._monitor.health()
+        health = self._meter.health()
         health.mode, health.trouble = self._source.mode, self._source.trouble
         health.dropped += self._inbox.dropped
         if STAGES[-1] not in self._names:  # only the end of the ring hears of the others
             health.stages = [stage for stage in health.stages if stage.name in self._names]
         for stage in health.stages:
-            if self._crew and (member := self._crew.members.get(stage.name)):
+            if self._monitor and (member := self._monitor.members.get(stage.name)):
                 stage.state, stage.restarts, stage.pid = member.state, member.restarts, member.pid
         return health
 
     def _order(self, permits: int = 0) -> None:
         with self._ordering:
-            if self._flowing and self._crew and (member := self._crew.members.get(STAGES[-1])):
-                if member.lifeline is not self._ordered:
-                    self._ordered = member.lifeline
+            if (
+                self._flowing
+                and self._monitor
+                and (member := self._monitor.members.get(STAGES[-1]))
+            ):
+                if member.channel is not self._ordered:
+                    self._ordered = member.channel
                     permits += _READ_AHEAD
                 self._ordered.send(Order(self.controls, permits))
 
@@ -185,7 +191,7 @@ class Pipeline(Closing):
         self._inbox.close(self._failure)
         self._ready.set()
 
-    def _set_up(self, stack: ExitStack) -> tuple[Crew, Socket]:
+    def _set_up(self, stack: ExitStack) -> tuple[Monitor, Socket]:
         launcher = Launcher(self.table, self._names)
         stack.callback(launcher.close)
         plan = replace(self._plan, results=launcher.endpoint("results"))
@@ -193,47 +199,47 @@ class Pipeline(Closing):
             network = NetworkSettings(*map(launcher.endpoint, STAGES))
             plan = replace(plan, settings=replace(plan.settings, network=network))
         results = stack.enter_context(Sockets()).listen(zmq.PULL, plan.results)
-        self._crew = Crew(self._names, plan, launcher, self.table, self._report)
-        stack.callback(self._crew.dismiss)
-        return self._crew, results
+        self._monitor = Monitor(self._names, plan, launcher, self.table, self._report)
+        stack.callback(self._monitor.dismiss)
+        return self._monitor, results
 
-    def _watch(self, crew: Crew, results: Socket) -> Ending | None:
+    def _watch(self, monitor: Monitor, results: Socket) -> Ending | None:
         checked = time.monotonic()
         while not self.stopped:
             if not self._ready.is_set():
-                crew.muster()
-                if crew.ready:
+                monitor.muster()
+                if monitor.ready:
                     self._ready.set()
-            if ending := self._listen(crew, results):
+            if ending := self._listen(monitor, results):
                 return ending
             # A long gap means that the whole machine, or this process, stood still.
             now = time.monotonic()
-            crew.count_silence(min(now - checked, 2 * TICK))
+            monitor.count_silence(min(now - checked, 2 * TICK))
             checked = now
         return None
 
-    def _listen(self, crew: Crew, results: Socket) -> Ending | None:
-        members = {member.lifeline.fileno(): member for member in crew.members.values()}
+    def _listen(self, monitor: Monitor, results: Socket) -> Ending | None:
+        members = {member.channel.fileno(): member for member in monitor.members.values()}
         ready, _, broken = zmq.select([results, *members], [], list(members), TICK)
         if results in ready and (
-            ending := self._accept(crew, receive(results, Parcel[Recognized]))
+            ending := self._accept(monitor, receive(results, Envelope[Recognized]))
         ):
             return ending
         for descriptor in members.keys() & {*ready, *broken}:
-            crew.listen(members[descriptor])
-        if STAGES[-1] not in crew.members:
-            return crew.ending
-        if crew.members[STAGES[-1]].lifeline is not self._ordered:
+            monitor.listen(members[descriptor])
+        if STAGES[-1] not in monitor.members:
+            return monitor.ending
+        if monitor.members[STAGES[-1]].channel is not self._ordered:
             self._order()
         return None
 
-    def _accept(self, crew: Crew, parcel: Parcel[Recognized]) -> Ending | None:
-        self._monitor.observe(parcel)
-        if parcel.body:
-            self._continuity.mend(parcel.body.result, parcel.stamps[-1].life)
-            crew.resume_from(parcel.body.result.time, self._continuity.unused_track)
-            self._inbox.put(parcel.body)
-        return parcel.ending
+    def _accept(self, monitor: Monitor, envelope: Envelope[Recognized]) -> Ending | None:
+        self._meter.observe(envelope)
+        if envelope.body:
+            self._continuity.mend(envelope.body.result, envelope.stamps[-1].life)
+            monitor.resume_from(envelope.body.result.time, self._continuity.unused_track)
+            self._inbox.put(envelope.body)
+        return envelope.ending
 
 
 def _for_nodes(source: Any) -> Any:

@@ -14,7 +14,7 @@ from foveate.stream.messages import Attended, Described, Feedback, Frame
 
 
 class Plan(Struct, frozen=True):
-    """It goes over the lifeline, because a command line would show a source's password."""
+    """It goes over the control channel, because a command line would show a source's password."""
 
     settings: Settings  # `network` holds this run's endpoints
     source: Any  # a number or text; an iterable of frames never leaves the caller's process
@@ -36,8 +36,8 @@ class Node(NamedTuple):
 
 @contextmanager
 def _capture(plan: Plan, report: Report) -> Iterator[Any]:
-    from foveate.nodes.capture import CaptureStage
-    from foveate.nodes.sources.opening import open_source
+    from foveate.nodes.capture.sources.opening import open_source
+    from foveate.nodes.capture.stage import CaptureStage
 
     # A camera that was there before is worth waiting for.
     settings = replace(plan.settings.source, wait=plan.settings.source.wait or plan.restarted)
@@ -48,19 +48,19 @@ def _capture(plan: Plan, report: Report) -> Iterator[Any]:
 
 
 def _saliency(plan: Plan, _: Report) -> AbstractContextManager[Any]:
-    from foveate.nodes.saliency import SaliencyStage
+    from foveate.nodes.saliency.stage import SaliencyStage
 
     return nullcontext(SaliencyStage(plan.settings))
 
 
 def _features(plan: Plan, _: Report) -> AbstractContextManager[Any]:
-    from foveate.nodes.features import FeatureStage
+    from foveate.nodes.features.stage import FeatureStage
 
     return nullcontext(FeatureStage(plan.settings))
 
 
 def _recognition(plan: Plan, _: Report) -> AbstractContextManager[Any]:
-    from foveate.nodes.recognition import RecognitionStage
+    from foveate.nodes.recognition.stage import RecognitionStage
 
     return closing(
         RecognitionStage(
@@ -70,8 +70,8 @@ def _recognition(plan: Plan, _: Report) -> AbstractContextManager[Any]:
 
 
 NODES = {
-    "capture": Node("foveate.nodes.capture", Feedback, _capture),
-    "saliency": Node("foveate.nodes.saliency", Frame, _saliency),
-    "features": Node("foveate.nodes.features", Attended, _features),
-    "recognition": Node("foveate.nodes.recognition", Described, _recognition),
+    "capture": Node("foveate.nodes.capture.stage", Feedback, _capture),
+    "saliency": Node("foveate.nodes.saliency.stage", Frame, _saliency),
+    "features": Node("foveate.nodes.features.stage", Attended, _features),
+    "recognition": Node("foveate.nodes.recognition.stage", Described, _recognition),
 }

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.resizing import shrink
+from foveate.kernels.geometry.resizing import shrink
 from foveate.stream.messages import Inspection, Layers
 from foveate.stream.results import Result
 

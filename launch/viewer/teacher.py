@@ -86,7 +86,7 @@ def _kill(process: Process) -> None:
 
 
 def _serve() -> None:
-    from foveate.nodes.teaching import warm_up
+    from foveate.nodes.photos.teach import warm_up
 
     warm_up()
     order = sys.stdin.buffer.read()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.keypoints import Keypoints
+from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.database.records import (
     AGREED,
     DESCRIPTOR_BYTES,
@@ -18,7 +18,7 @@ from foveate.nodes.database.records import (
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
-    from foveate.nodes.views import View
+    from foveate.nodes.database.view import View
 
 JPEG_QUALITY = 95  # with full-size colour; a quarter of PNG's bytes and a fraction of its time
 

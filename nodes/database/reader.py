@@ -25,8 +25,8 @@ from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
     from foveate.kernels.arrays import Array
-    from foveate.kernels.keypoints import Keypoints
-    from foveate.nodes.views import View
+    from foveate.kernels.sift.keypoints import Keypoints
+    from foveate.nodes.database.view import View
 
 _OBJECTS = """
     SELECT id, name, (SELECT count(*) FROM views WHERE object = objects.id),
@@ -172,7 +172,7 @@ class Reader(Closing):
 
     def view(self, view_id: int) -> View:
         from foveate.nodes.database.packing import unpack_description, unpack_picture
-        from foveate.nodes.views import View
+        from foveate.nodes.database.view import View
 
         packed = self.packed(view_id)
         image = unpack_picture(packed.jpeg)

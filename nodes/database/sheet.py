@@ -12,8 +12,8 @@ from foveate.kernels.arrays import Array
 from foveate.nodes.database.errors import Missing
 from foveate.nodes.database.location import replacing
 from foveate.nodes.database.reader import Reader
-from foveate.nodes.drawing import INK, colour_of, draw_label
-from foveate.nodes.views import View
+from foveate.nodes.database.view import View
+from foveate.nodes.outputs.drawing import INK, colour_of, draw_label
 from foveate.stream.errors import InputError
 
 SUFFIXES = (".png", ".jpg", ".jpeg")

@@ -19,7 +19,7 @@ from foveate.nodes.settings.database import DatabaseSettings
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
-    from foveate.nodes.views import View
+    from foveate.nodes.database.view import View
 
 
 LEARNER_PATIENCE = 1.0  # seconds that a frame may wait for another program, before learning pauses

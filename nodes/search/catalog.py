@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.index import Index, Neighbours
-from foveate.kernels.keypoints import Keypoints
-from foveate.kernels.signatures import sign
+from foveate.kernels.matching.index import Index, Neighbours
+from foveate.kernels.matching.projection import project_descriptors
+from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.database.errors import Missing
 from foveate.nodes.database.records import DESCRIPTOR_BYTES, FEATURES
 from foveate.nodes.database.store import Store
+from foveate.nodes.database.view import View, centrality, focus
 from foveate.nodes.settings.search import SearchSettings
-from foveate.nodes.views import View, centrality, focus
 from foveate.stream.results import Event
 
 CACHE_BYTES = 128_000_000  # of decoded views
@@ -81,7 +81,7 @@ class Catalog:
         with self._loading:
             if view_id not in self._cache:
                 view = self._store.view(view_id)
-                self._cache[view_id] = Loaded(view, sign(view.keypoints.descriptors))
+                self._cache[view_id] = Loaded(view, project_descriptors(view.keypoints.descriptors))
                 self._cached_bytes += self._cache[view_id].bytes
             self._cache.move_to_end(view_id)
             while self._cached_bytes > CACHE_BYTES and len(self._cache) > 1:
@@ -182,7 +182,12 @@ class Catalog:
         self._focus[slot] = focus(outline, taught)
         self._assign(view_id, object_id)
         if self._settings.shortlist:
-            self._index.add(sign(keypoints.descriptors), keypoints.table[:, :4], slot, self._alive)
+            self._index.add(
+                project_descriptors(keypoints.descriptors),
+                keypoints.table[:, :4],
+                slot,
+                self._alive,
+            )
 
     def _assign(self, view_id: int, object_id: int) -> None:
         self._unassign(view_id)

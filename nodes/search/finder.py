@@ -8,22 +8,22 @@ import numpy as np
 from msgspec.structs import replace
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import project, rectangle, similarity
-from foveate.kernels.index import Index
-from foveate.kernels.keypoints import Keypoints
-from foveate.kernels.matching import ratio_test
-from foveate.kernels.pairing import Field, group_pairs
-from foveate.kernels.polygons import overlap
-from foveate.kernels.signatures import sign
+from foveate.kernels.geometry.homography import project, rectangle, similarity
+from foveate.kernels.geometry.polygons import overlap
+from foveate.kernels.matching.exact import ratio_test
+from foveate.kernels.matching.index import Index
+from foveate.kernels.matching.pairing import Field, group_pairs
+from foveate.kernels.matching.projection import project_descriptors
+from foveate.kernels.sift.keypoints import Keypoints
+from foveate.nodes.database.view import View
 from foveate.nodes.search.catalog import Catalog, Loaded
-from foveate.nodes.search.claims import settle
 from foveate.nodes.search.findings import Findings, Match
-from foveate.nodes.search.leads import Lead, Scan, shortlist
-from foveate.nodes.search.placing import place
-from foveate.nodes.search.trial import Trial
-from foveate.nodes.search.verify import compare
+from foveate.nodes.search.geometric import place
+from foveate.nodes.search.hypotheses import Hypothesis, Scan, shortlist
+from foveate.nodes.search.hypothesis_loop import HypothesisLoop
+from foveate.nodes.search.photometric import compare
+from foveate.nodes.search.suppression import suppress_non_maxima
 from foveate.nodes.settings.search import SearchSettings
-from foveate.nodes.views import View
 
 PLAIN = 8  # a region with fewer keypoints is not worth a search
 EXACT_VIEWS = 16  # a search limited to so few views matches them exactly
@@ -45,13 +45,17 @@ class Finder:
         table = rng.uniform(1, 63, (16, 5)).astype(np.float32)
         keypoints = Keypoints(table, rng.integers(0, 256, (16, 128), np.uint8))
         view = View(picture, rectangle(0, 0, 63, 63), keypoints, np.zeros(0))
-        signatures, wanted, index = sign(keypoints.descriptors), np.ones(1, np.bool_), Index()
+        signatures, wanted, index = (
+            project_descriptors(keypoints.descriptors),
+            np.ones(1, np.bool_),
+            Index(),
+        )
         index.add(signatures, table[:, :4], 0, wanted)
         index.search(signatures, wanted, 1, 1)
         ratio_test(keypoints.descriptors, keypoints.descriptors, 1.0)
         group_pairs(np.zeros(16), table, table, table[:, 4])
-        lead = Lead(0, keypoints.xy, np.arange(16), 1.0)
-        place(lead, Loaded(view, signatures), keypoints.xy, Field.of(keypoints, signatures))
+        hypothesis = Hypothesis(0, keypoints.xy, np.arange(16), 1.0)
+        place(hypothesis, Loaded(view, signatures), keypoints.xy, Field.of(keypoints, signatures))
         compare(view, picture, np.eye(3)).explains(keypoints.xy)
         overlap(view.outline, view.outline)
 
@@ -75,27 +79,37 @@ class Finder:
             return Findings()
         if not settings.order_keypoints:
             keypoints = keypoints[np.lexsort(keypoints.xy.T)]
-        signatures = sign(keypoints.descriptors)
+        signatures = project_descriptors(keypoints.descriptors)
         scan, order = Scan(catalog, settings), features if settings.order_objects else None
         if exact := not settings.shortlist or (only is not None and wanted.sum() <= EXACT_VIEWS):
-            leads = scan.leads(wanted, keypoints, order)
+            hypotheses = scan.hypotheses(wanted, keypoints, order)
         else:
             voters = max(LEAST_VOTERS, picture[..., 0].size // PIXELS_A_VOTER)
-            leads = shortlist(catalog, wanted, keypoints, signatures[:voters], order)
+            hypotheses = shortlist(catalog, wanted, keypoints, signatures[:voters], order)
         if not settings.verify:
-            enough = (lead for lead in leads if len(lead.live) >= settings.min_pairs)
-            first = [self._unverified(lead, keypoints.xy[lead.live]) for lead in islice(enough, 1)]
+            enough = (
+                hypothesis
+                for hypothesis in hypotheses
+                if len(hypothesis.live) >= settings.min_pairs
+            )
+            first = [
+                self._unverified(hypothesis, keypoints.xy[hypothesis.live])
+                for hypothesis in islice(enough, 1)
+            ]
             return Findings(first, comparisons=scan.comparisons)
-        trial = Trial(catalog, settings, picture, keypoints, signatures)
-        finished = trial.follow_scan(leads) if exact else trial.follow_shortlist(leads)
-        if not (exact or brief) and (view_id := trial.near_miss()) is not None:
+        loop = HypothesisLoop(catalog, settings, picture, keypoints, signatures)
+        finished = loop.follow_scan(hypotheses) if exact else loop.follow_shortlist(hypotheses)
+        if not (exact or brief) and (view_id := loop.near_miss()) is not None:
             # The index finds too little of a pattern that repeats, and may have misplaced it.
-            trial.retry(scan.leads_to(view_id, keypoints))
-        return Findings(*settle(trial.claims), finished, scan.comparisons)
+            loop.retry(scan.hypotheses_for(view_id, keypoints))
+        return Findings(*suppress_non_maxima(loop.detections), finished, scan.comparisons)
 
-    def _unverified(self, lead: Lead, live: Array) -> Match:
+    def _unverified(self, hypothesis: Hypothesis, live: Array) -> Match:
         """With no geometry, a pose can only bring the middles of the pairs together."""
-        pose = similarity(1.0, *(live - lead.stored).mean(axis=0).tolist())
-        outline = project(pose, self._catalog.view(lead.view_id).outline)
-        owner, confidence = self._catalog.owner(lead.view_id), lead.weight / len(lead.live)
-        return Match(owner, lead.view_id, pose, outline, confidence, lead.stored, live)
+        pose = similarity(1.0, *(live - hypothesis.stored).mean(axis=0).tolist())
+        outline = project(pose, self._catalog.view(hypothesis.view_id).outline)
+        owner, confidence = (
+            self._catalog.owner(hypothesis.view_id),
+            hypothesis.weight / len(hypothesis.live),
+        )
+        return Match(owner, hypothesis.view_id, pose, outline, confidence, hypothesis.stored, live)

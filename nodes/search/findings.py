@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry import project
+from foveate.kernels.geometry.homography import project
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -7,12 +7,12 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
-from foveate.kernels.appearance import CELL, SLACK, Patch, rectify
 from foveate.kernels.arrays import Array
-from foveate.kernels.colour import is_grey
-from foveate.kernels.geometry import project, similarity, zoom_at
-from foveate.kernels.polygons import inside
-from foveate.nodes.views import View, centrality, focus
+from foveate.kernels.geometry.homography import project, similarity, zoom_at
+from foveate.kernels.geometry.polygons import inside
+from foveate.kernels.matching.appearance import CELL, SLACK, Patch, rectify
+from foveate.kernels.matching.colour import is_grey
+from foveate.nodes.database.view import View, centrality, focus
 
 PATCH_PIXELS = 14_000  # at which a view is compared: more reads smaller words, more slowly
 COARSER = 1.3  # the factor between the sizes at which a view is compared with ever smaller copies

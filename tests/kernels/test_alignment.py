@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foveate.kernels.alignment import FAILED, HIDDEN, HOLDS, Pyramid, align, make_template
-from foveate.kernels.geometry import project, rectangle, similarity
-from foveate.nodes.sources.drawn import draw_package
+from foveate.kernels.geometry.homography import project, rectangle, similarity
+from foveate.kernels.motion.alignment import FAILED, HIDDEN, HOLDS, Pyramid, align, make_template
+from foveate.nodes.capture.sources.drawn import draw_package
 
 IMAGE = draw_package(0)[..., :3].copy()
 OUTLINE = rectangle(0, 0, 149, 199)

@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from foveate.kernels.appearance import CELL, SLACK, Patch, correlate, rectify
-from foveate.kernels.colour import colour_errors
-from foveate.kernels.geometry import similarity
+from foveate.kernels.geometry.homography import similarity
+from foveate.kernels.matching.appearance import CELL, SLACK, Patch, correlate, rectify
+from foveate.kernels.matching.colour import colour_errors
 
 SIZE = (10 * CELL + 2 * SLACK, 8 * CELL + 2 * SLACK)
 

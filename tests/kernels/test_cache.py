@@ -5,7 +5,7 @@ import sys
 import pytest
 
 KERNEL = """
-from foveate.kernels.jit import kernel
+from foveate.kernels.jit.compiler import kernel
 
 @kernel
 def scaled(x):

@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from foveate.kernels.contours import HEADINGS, lap, step_gains, trace
-from foveate.kernels.geometry import rectangle
-from foveate.kernels.outlining import find_outline, sketch
-from foveate.kernels.polygons import iou, seam
-from foveate.nodes.sources.drawn import draw_package, draw_room, paste
+from foveate.kernels.geometry.homography import rectangle
+from foveate.kernels.geometry.polygons import iou, seam
+from foveate.kernels.segmentation.contours import HEADINGS, lap, step_gains, trace
+from foveate.kernels.segmentation.outlining import find_outline, sketch
+from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
 
 SHAPE, POINT, TOLL = (18, 22), (10, 8), 0.3
 

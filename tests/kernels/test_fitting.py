@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foveate.kernels.fitting import fit_pose
-from foveate.kernels.geometry import project, rectangle
+from foveate.kernels.geometry.fitting import fit_pose
+from foveate.kernels.geometry.homography import project, rectangle
 
 SEEDS = st.integers(0, 10_000)
 SQUARE = rectangle(0, 0, 200, 200)

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from foveate.kernels.geometry import plausible, project, rectangle, similarity, zoom_at
+from foveate.kernels.geometry.homography import plausible, project, rectangle, similarity, zoom_at
 
 SQUARE = rectangle(0, 0, 200, 200)
 SLANTED = np.array([[0.8, -0.5, 300], [0.4, 0.9, 40], [0.0012, 0.0004, 1]])

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foveate.kernels.dots import DESCRIPTOR
-from foveate.kernels.index import LEAF, NOBODY, Index
-from foveate.kernels.matching import FAR, nearest_two, ratio_test
+from foveate.kernels.jit.dots import DESCRIPTOR
+from foveate.kernels.matching.exact import FAR, nearest_two, ratio_test
+from foveate.kernels.matching.index import LEAF, NOBODY, Index
+from foveate.kernels.matching.projection import AXES_FILE, AXIS_STEPS, UNIT, project_descriptors
 from foveate.kernels.sift.detect import sift
-from foveate.kernels.signatures import AXES_FILE, AXIS_STEPS, UNIT, sign
-from foveate.nodes.sources.drawn import draw_package
+from foveate.nodes.capture.sources.drawn import draw_package
 
 SEEDS = st.integers(0, 10_000)
 ALL = np.ones(8, bool)
@@ -72,7 +72,7 @@ def test_a_signature_is_the_root_descriptor_on_axes_that_keep_most_of_it():
     roots = np.sqrt(descriptors / descriptors.sum(axis=1, keepdims=True))
     table = np.loadtxt(AXES_FILE) / AXIS_STEPS
     expected = roots @ table[:, :DESCRIPTOR].T - table[:, DESCRIPTOR]
-    assert np.abs(sign(descriptors) - (expected * UNIT).clip(-127, 127)).max() < 1
+    assert np.abs(project_descriptors(descriptors) - (expected * UNIT).clip(-127, 127)).max() < 1
     assert expected.var(axis=0).sum() > 0.9 * roots.var(axis=0).sum()
 
 
@@ -87,8 +87,8 @@ def test_an_index_that_reads_every_leaf_is_exact(seed, count):
 
 
 def test_a_few_leaves_find_most_true_matches():
-    stored = sign(np.vstack([descriptors_of(seed) for seed in range(25)]))
-    queries = sign(descriptors_of(3, 0.8))
+    stored = project_descriptors(np.vstack([descriptors_of(seed) for seed in range(25)]))
+    queries = project_descriptors(descriptors_of(3, 0.8))
     nearest = np.sort(squared_distances(queries, stored))
     true = nearest[:, 0] < 0.5 * nearest[:, 1]
     found = filled(stored).search(queries[true], ALL, 1, 8)

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from foveate.kernels.common_motion import Moment, common_motion
-from foveate.kernels.flow import estimate_flow, prepare
-from foveate.kernels.geometry import project
-from foveate.kernels.motion import MotionDetector, carry
-from foveate.kernels.outlining import sketch
-from foveate.nodes.sources.drawn import draw_package, paste
+from foveate.kernels.geometry.homography import project
+from foveate.kernels.motion.detector import MotionDetector, advect
+from foveate.kernels.motion.flow import estimate_flow, prepare
+from foveate.kernels.segmentation.common_motion import Moment, common_motion
+from foveate.kernels.segmentation.outlining import sketch
+from foveate.nodes.capture.sources.drawn import draw_package, paste
 
 SIZE = (640, 480)
 
@@ -35,7 +35,7 @@ def test_carrying_is_bilinear_interpolation():
     points = rng.uniform(-20, 660, (200, 2)).astype(np.float32)
     start, cells = points.copy(), ((points + 0.5) / 16 - 0.5).T[::-1]
     wanted = [ndimage.map_coordinates(flow[..., k], cells, order=1, mode="nearest") for k in (0, 1)]
-    assert np.allclose(carry(flow, SIZE, points), start + np.transpose(wanted), atol=0.01)
+    assert np.allclose(advect(flow, SIZE, points), start + np.transpose(wanted), atol=0.01)
     assert np.array_equal(points, start)
 
 

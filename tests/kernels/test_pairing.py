@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foveate.kernels.geometry import project
-from foveate.kernels.keypoints import Keypoints
-from foveate.kernels.pairing import Field, group_pairs, pair_by_pose
+from foveate.kernels.geometry.homography import project
+from foveate.kernels.matching.pairing import Field, group_pairs, pair_by_pose
+from foveate.kernels.sift.keypoints import Keypoints
 
 SEEDS = st.integers(0, 10_000)
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foveate.kernels.polygons import area, between_discs, inside, overlap
+from foveate.kernels.geometry.polygons import area, between_discs, inside, overlap
 
 SEEDS = st.integers(0, 10_000)
 

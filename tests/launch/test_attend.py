@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import foveate
-from foveate.nodes.sources.drawn import draw_package, draw_room, paste
+from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 
 from foveate.experiments import invariance
 from foveate.experiments.labels import read_labels
-from foveate.nodes.sources.drawn import draw_package, draw_room, paste
+from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
 
 
 def evaluate(*arguments):

@@ -8,8 +8,8 @@ from pathlib import Path
 import cv2
 import pytest
 
-from foveate.nodes.sources.demo import demo_frames
-from foveate.nodes.sources.drawn import draw_package, draw_room, paste
+from foveate.nodes.capture.sources.demo import demo_frames
+from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import foveate
-from foveate.nodes.sources.drawn import draw_package
+from foveate.nodes.capture.sources.drawn import draw_package
 
 UNRULY = "[red]\x1b]0;x\x07<b>../ü\n\u202e"
 

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import foveate
-from foveate.nodes.sources.drawn import draw_package, draw_room, paste
+from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
 
 
 def run(*arguments):

@@ -9,8 +9,8 @@ from hypothesis.extra import numpy as arrays
 
 from foveate.stream import codec
 from foveate.stream.codec import MessageError, decode, encode
+from foveate.stream.envelope import Envelope, Position, SourceState, Stamp
 from foveate.stream.messages import Feedback, Frame, Request
-from foveate.stream.parcels import Parcel, Position, SourceState, Stamp
 
 PLAIN = st.sampled_from(["?", "u1", "i1", "u2", "i2", "i4", "i8", "u8", "f2", "f4", "f8"])
 ARRAYS = arrays.arrays(PLAIN, arrays.array_shapes(min_dims=0, min_side=0, max_dims=4))
@@ -25,8 +25,8 @@ def sample():
     outline = np.ones((4, 2), np.float32)
     feedback = Feedback(3, [outline], [Request("check", outline)])
     frame = Frame(7, 0.25, np.zeros((4, 6, 3), np.uint8), feedback=feedback)
-    parcel = Parcel(9, [Stamp(1, 2.0)], SourceState(), frame, Position(7, 0.25, 0, 7))
-    return [bytes(part) for part in encode(parcel)]
+    envelope = Envelope(9, [Stamp(1, 2.0)], SourceState(), frame, Position(7, 0.25, 0, 7))
+    return [bytes(part) for part in encode(envelope)]
 
 
 @given(ARRAYS, st.integers(0, 7), st.booleans())
@@ -76,16 +76,16 @@ def test_an_array_of_objects_is_neither_sent_nor_received():
     ids=["empty", "part missing", "part extra", "part too long", "cut", "deep", "vast list"],
 )
 def test_a_malformed_message_is_refused(spoil):
-    assert decode(sample(), Parcel[Frame]).body.number == 7
+    assert decode(sample(), Envelope[Frame]).body.number == 7
     with pytest.raises(MessageError):
-        decode(spoil(sample()), Parcel[Frame])
+        decode(spoil(sample()), Envelope[Frame])
 
 
 def test_a_message_beyond_the_limit_is_refused(monkeypatch):
     parts = sample()
     monkeypatch.setattr(codec, "MAX_MESSAGE_BYTES", sum(map(len, parts)) - 1)
     with pytest.raises(MessageError, match="beyond the limit"):
-        decode(parts, Parcel[Frame])
+        decode(parts, Envelope[Frame])
     with pytest.raises(MessageError, match="beyond the limit"):
         encode(Frame(0, 0.0, np.zeros(1000)))
 
@@ -97,7 +97,7 @@ def test_changed_bytes_give_a_message_or_the_one_error(changes):
     for place, value in changes:
         header[place % len(header)] = value
     with suppress(MessageError):
-        assert isinstance(decode([header, *rest], Parcel[Frame]), Parcel)
+        assert isinstance(decode([header, *rest], Envelope[Frame]), Envelope)
 
 
 @given(st.sampled_from(["part", "dtype", "shape"]), VALUES | st.lists(st.integers(-1, 2**40)))
@@ -106,4 +106,4 @@ def test_any_description_of_an_array_gives_its_own_bytes_or_the_one_error(field,
     fields = msgpack.unpackb(header)
     fields["body"]["image"][field] = value
     with suppress(MessageError):
-        assert decode([msgpack.packb(fields), *rest], Parcel[Frame]).body.image.nbytes == 72
+        assert decode([msgpack.packb(fields), *rest], Envelope[Frame]).body.image.nbytes == 72

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from foveate.kernels.attention.bias import bias_map, describe_target
 from foveate.kernels.attention.features import FeatureMaps
 from foveate.kernels.attention.models import look
-from foveate.nodes.sources.drawn import draw_package, draw_room, paste
+from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
 
 both_models = pytest.mark.parametrize("model", ["itti", "safe"])
 RED, GREEN, BLUE, YELLOW = (0, 0, 200), (0, 200, 0), (200, 0, 0), (0, 200, 200)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import pytest
 
-from foveate.nodes.sources.demo import demo_frames
+from foveate.nodes.capture.sources.demo import demo_frames
 from foveate.pipeline.supervisor import Pipeline
 
 sys.path.insert(0, str(Path(__file__).parent))

@@ -10,8 +10,8 @@ import pytest
 import zmq
 from harness import TOYS, free_endpoints
 
+from foveate.stream.envelope import STAGES
 from foveate.stream.keys import make_keys
-from foveate.stream.parcels import STAGES
 
 ROBOT, WORKSTATION = "192.0.2.1", "192.0.2.2"  # only inside the namespaces made below
 

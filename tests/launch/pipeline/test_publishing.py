@@ -15,8 +15,8 @@ from harness import PATIENCE, free_endpoints
 import foveate
 from foveate.nodes.settings.video import FEEDBACK_LAG
 from foveate.stream.backlog import DEPTH
+from foveate.stream.envelope import STAGES
 from foveate.stream.keys import make_keys
-from foveate.stream.parcels import STAGES
 
 
 @pytest.fixture

@@ -16,12 +16,12 @@ from harness import REAL, wait_for
 
 import foveate
 from foveate import kernels
+from foveate.nodes.capture.sources.demo import demo_frames
+from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
+from foveate.nodes.capture.sources.images import list_images, read_image
 from foveate.nodes.database.store import Store
 from foveate.nodes.settings.database import DatabaseSettings
-from foveate.nodes.sources.demo import demo_frames
-from foveate.nodes.sources.drawn import draw_package, draw_room, paste
-from foveate.nodes.sources.images import list_images, read_image
-from foveate.stream.parcels import STAGES
+from foveate.stream.envelope import STAGES
 
 KILLS = int(os.environ.get("FOVEATE_TEST_KILLS", "3"))
 

@@ -7,7 +7,7 @@ import pytest
 from harness import alive
 
 from foveate.nodes.settings.video import FEEDBACK_LAG
-from foveate.stream.parcels import STAGES
+from foveate.stream.envelope import STAGES
 
 
 def assert_orderly(results):
@@ -55,11 +55,11 @@ def test_a_node_in_an_endless_loop_is_replaced(live):
     run.more(15)
 
 
-def test_nodes_can_be_restarted_after_the_nursery_has_died(live):
+def test_nodes_can_be_restarted_after_the_fork_server_has_died(live):
     run = live().more()
     features = run.node("features")
-    [nursery] = [pid for pid, name in run.family().items() if not name.startswith("fov-")]
-    os.kill(nursery, signal.SIGKILL)
+    [fork_server] = [pid for pid, name in run.family().items() if not name.startswith("fov-")]
+    os.kill(fork_server, signal.SIGKILL)
     run.more()
     os.kill(features, signal.SIGKILL)
     run.says("The features node failed")

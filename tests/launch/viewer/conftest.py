@@ -16,7 +16,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import foveate
-from foveate.nodes.sources.drawn import draw_package, draw_room, paste
+from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
 
 PATIENCE_MS = 60_000
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]

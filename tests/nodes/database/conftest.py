@@ -6,9 +6,9 @@ import textwrap
 import numpy as np
 import pytest
 
-from foveate.kernels.keypoints import Keypoints
+from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.database.store import Store
-from foveate.nodes.views import View
+from foveate.nodes.database.view import View
 
 
 @pytest.fixture(scope="session")

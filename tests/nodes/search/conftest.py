@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 
 from foveate.kernels.sift.detect import sift
+from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
 from foveate.nodes.database.store import Store
+from foveate.nodes.photos.teach import make_view
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.finder import Finder
 from foveate.nodes.settings import StageSettings
-from foveate.nodes.sources.drawn import draw_package, draw_room, paste
-from foveate.nodes.teaching import make_view
 
 
 class Bench:

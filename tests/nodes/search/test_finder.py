@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from foveate.kernels.geometry import project
-from foveate.kernels.keypoints import Keypoints
+from foveate.kernels.geometry.homography import project
+from foveate.kernels.sift.keypoints import Keypoints
+from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
 from foveate.nodes.search.finder import Finder
-from foveate.nodes.search.verify import compare
+from foveate.nodes.search.photometric import compare
 from foveate.nodes.settings.search import PAPER, SearchSettings
-from foveate.nodes.sources.drawn import draw_package, draw_room, paste
 
 SKIN = (120, 150, 205)
 

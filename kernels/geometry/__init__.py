@@ -1,0 +1,1 @@
+"""Homographies, polygons and picture sizes."""

@@ -1,0 +1,1 @@
+"""Numba's options, cache and vector intrinsics."""

@@ -1,0 +1,1 @@
+"""Comparing descriptors, patterns and colours."""

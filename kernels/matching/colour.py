@@ -1,0 +1,76 @@
+"""Comparing colours that were seen in different light."""
+
+import math
+
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.jit.compiler import inline, kernel
+
+DARK = 20.0  # grey levels added to each channel, so that noise in the dark has no colour
+MAX_WARMTH = 0.45  # the log gain of red, and loss of blue, from daylight to a tungsten lamp
+MAX_TINT = 0.12  # the same of green; lamps differ far less in it than packages do
+# How far apart two chromaticities may be: always, for their saturation, and for the light's cast.
+TOLERANCE, SATURATION_TOLERANCE, CAST_TOLERANCE = 0.14, 0.3, 0.6
+GREY = 1  # level by which compression may part the channels of a grey picture
+
+
+def is_grey(image: Array) -> bool:
+    """Whether a BGR image comes from a camera or a file without colour."""
+    sample = image[:: len(image) // 16 + 1, :: image.shape[1] // 16 + 1].astype(np.int16)
+    return bool(np.abs(sample[..., 1:] - sample[..., :1]).max() <= GREY)
+
+
+@kernel
+def colour_errors(stored: Array, live: Array, trusted: Array) -> Array:
+    """The worse error of each window's two tones, where 1 is just another colour.
+
+    The tones are (rows, columns, 2, 3). The light's cast is taken from the light tones of the
+    trusted windows. Brightness is ignored, as shadows change it from place to place.
+    """
+    casts, count = np.empty((2, trusted.size), np.float32), 0
+    for row in range(trusted.shape[0]):
+        for column in range(trusted.shape[1]):
+            if trusted[row, column]:
+                blue = (live[row, column, 0, 0] + DARK) / (stored[row, column, 0, 0] + DARK)
+                green = (live[row, column, 0, 1] + DARK) / (stored[row, column, 0, 1] + DARK)
+                red = (live[row, column, 0, 2] + DARK) / (stored[row, column, 0, 2] + DARK)
+                casts[0, count], casts[1, count] = red / blue, green * green / (red * blue)
+                count += 1
+    warmth = _log_median(casts[0, :count], 2 * MAX_WARMTH) / 2
+    tint = _log_median(casts[1, :count], 2 * MAX_TINT) / 2
+    gains = (math.exp(warmth), math.exp(-tint), math.exp(-warmth))
+    allowed = TOLERANCE + CAST_TOLERANCE * abs(warmth)
+    errors = np.zeros(trusted.shape, np.float32)
+    for row in range(trusted.shape[0]):
+        for column in range(trusted.shape[1]):
+            for tone in range(2):
+                b, g, r = _chromaticity(stored[row, column, tone], (1.0, 1.0, 1.0))
+                b2, g2, r2 = _chromaticity(live[row, column, tone], gains)
+                gap = math.sqrt((b - b2) ** 2 + (g - g2) ** 2 + (r - r2) ** 2)
+                saturation = math.sqrt(max(b * b + g * g + r * r, b2 * b2 + g2 * g2 + r2 * r2))
+                error = gap / (allowed + SATURATION_TOLERANCE * saturation)
+                errors[row, column] = max(errors[row, column], error)
+    return errors
+
+
+@inline
+def _chromaticity(colour: Array, gains: tuple[float, float, float]) -> tuple[float, float, float]:
+    """Zero for grey."""
+    b, g = (colour[0] + DARK) * gains[0], (colour[1] + DARK) * gains[1]
+    r = (colour[2] + DARK) * gains[2]
+    scale = 3 / (b + g + r)
+    return b * scale - 1, g * scale - 1, r * scale - 1
+
+
+@inline
+def _log_median(ratios: Array, limit: float) -> float:
+    """The logarithm of the median, held within ±limit, by bisection."""
+    guess = 0.0
+    for _ in range(8):
+        limit /= 2
+        bound, above = np.float32(math.exp(guess)), 0
+        for i in range(len(ratios)):
+            above += ratios[i] > bound
+        guess += limit if 2 * above > len(ratios) else -limit
+    return guess

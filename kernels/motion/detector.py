@@ -1,0 +1,153 @@
+"""What moved between two frames: dense flow, the camera's share of it, change and cuts."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.geometry.fitting import fit_pose
+from foveate.kernels.geometry.homography import as_points, project, similarity
+from foveate.kernels.geometry.resizing import shrink
+from foveate.kernels.jit.compiler import kernel
+from foveate.kernels.motion.flow import CELL, estimate_flow, prepare
+
+_THUMBNAIL_PIXELS = 160 * 120
+_NOISE = 1.5  # grey levels of detail that count as none
+_RICH = 10.0  # the corner strength of print
+_STEADY = 0.0005  # of the picture's width, each frame
+_SPREAD = 0.3 / 12  # what moves with the camera spreads like a box of 0.3 of the picture, or more
+_CUT = 0.4  # correlation of two frames' detail, after following the flow, below which it is a cut
+
+
+@dataclass(frozen=True, slots=True)
+class Movement:
+    flow: Array  # (rows, columns, 2): where each cell of the last frame went, in picture pixels
+    camera: Array  # the pose from the last frame to this one that most of the picture follows
+    cut: bool
+    texture: Array  # the rest are maps from 0 to 1
+    flicker: Array  # change that neither the camera nor the light explains
+    motion: Array  # flow against the camera's
+
+
+@dataclass(frozen=True, slots=True)
+class _Thumbnail:
+    pyramid: list[Array]
+    detail: Array
+    texture: Array
+
+
+def cell_centres(shape: tuple[int, ...], size: tuple[int, int]) -> Array:
+    """The picture's pixel at the centre of each cell of a map, row by row."""
+    rows, columns = np.indices(shape[:2]).reshape(2, -1) + 0.5
+    return as_points(np.column_stack([columns / shape[1], rows / shape[0]]) * size - 0.5)
+
+
+def in_cells(pose: Array, shape: tuple[int, ...], size: tuple[int, int]) -> Array:
+    """A pose between two pictures, as one between maps that are stretched over them."""
+    x, y = size[0] / shape[1], size[1] / shape[0]
+    to_picture = np.array([[x, 0, x / 2 - 0.5], [0, y, y / 2 - 0.5], [0, 0, 1]])
+    return np.array(np.linalg.solve(to_picture, pose @ to_picture))
+
+
+def advect(flow: Array, size: tuple[int, int], points: Array) -> Array:
+    """Where the flow takes (N, 2) points of the last frame."""
+    moved = as_points(points).copy()
+    _carry(flow, flow.shape[1] / size[0], flow.shape[0] / size[1], moved)
+    return moved
+
+
+@kernel
+def _carry(flow: Array, zoom_x: float, zoom_y: float, points: Array) -> None:
+    for n in range(len(points)):
+        x = min(max((points[n, 0] + 0.5) * zoom_x - 0.5, 0), flow.shape[1] - 1.001)
+        y = min(max((points[n, 1] + 0.5) * zoom_y - 0.5, 0), flow.shape[0] - 1.001)
+        i, j = int(x), int(y)
+        for axis in range(2):
+            upper = flow[j, i, axis] * (i + 1 - x) + flow[j, i + 1, axis] * (x - i)
+            lower = flow[j + 1, i, axis] * (i + 1 - x) + flow[j + 1, i + 1, axis] * (x - i)
+            points[n, axis] += upper * (j + 1 - y) + lower * (y - j)
+
+
+class MotionDetector:
+    """Compares each picture of one size with the one before."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.size = size
+        zoom = (_THUMBNAIL_PIXELS / (size[0] * size[1])) ** 0.5
+        columns, rows = (min(max(round(side * zoom / CELL), 8), 120) for side in size)
+        self.shape = (rows, columns)
+        self._centres = cell_centres(self.shape, size)
+        y, x = np.indices((rows * CELL, columns * CELL), np.float32)
+        self._pixels = np.dstack([x, y])
+        self._last: _Thumbnail | None = None
+
+    def step(self, picture: Array) -> Movement:
+        last, now = self._last, self._thumbnail(picture)
+        self._last = now
+        flow = None if last is None else self._flow(last, now)
+        if last is None or flow is None or not flow.any():
+            still = np.zeros((*self.shape, 2), np.float32)
+            return Movement(
+                still, np.eye(3), flow is None, now.texture, 0 * now.texture, 0 * now.texture
+            )
+        camera = self._camera(flow, last.texture)
+        change = self._change(last.detail, now.detail, camera)
+        noise = max(0.7 * _NOISE, 1.7 * np.median(change[::2, ::2]))
+        change /= noise + 0.22 * self._pool(np.abs(now.detail))
+        # Flow is too rough to be believed where the pixels show no change.
+        motion = self._own(flow, camera) * np.clip(2 * change - 1, 0, 1)
+        return Movement(flow, camera, False, now.texture, np.clip(change - 1, 0, 1), motion)
+
+    def _thumbnail(self, picture: Array) -> _Thumbnail:
+        rows, columns = self._pixels.shape[:2]
+        grey = shrink(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), (columns, rows))
+        smooth = cv2.GaussianBlur(grey.astype(np.float32), (3, 3), 0)
+        # Corners rather than edges, as only they make keypoints.
+        corners = self._pool(np.sqrt(cv2.cornerMinEigenVal(smooth, 3).clip(0)))
+        texture = np.clip((corners - 0.7 * _NOISE) / _RICH, 0, 1)
+        return _Thumbnail(prepare(smooth), smooth - cv2.blur(smooth, (5, 5)), texture)
+
+    def _pool(self, image: Array) -> Array:
+        return shrink(image, self.shape[::-1])
+
+    def _flow(self, last: _Thumbnail, now: _Thumbnail) -> Array | None:
+        """In the picture's pixels, or None at a cut."""
+        if cv2.norm(now.detail, last.detail, cv2.NORM_INF) < 2 * _NOISE:
+            return np.zeros((*self.shape, 2), np.float32)
+        flow, size = estimate_flow(last.pyramid, now.pyramid), now.detail.shape[::-1]
+        # Blocks find something alike in any picture, but their neighbours then disagree.
+        dense = self._pixels + cv2.resize(cv2.medianBlur(flow, 3), size)
+        followed = cv2.remap(now.detail, dense, None, cv2.INTER_LINEAR)
+        a, b = (
+            np.clip(image, -4 * _NOISE, 4 * _NOISE).ravel() for image in (last.detail, followed)
+        )
+        floor = _NOISE**2 / 4 * a.size
+        if a @ b + floor < _CUT * ((a @ a + floor) * (b @ b + floor)) ** 0.5:
+            return None
+        return np.multiply(flow, np.divide(self.size, size), dtype=np.float32)
+
+    def _camera(self, flow: Array, texture: Array) -> Array:
+        """Fitted on a sparse grid, so that a richly textured object does not outvote the room."""
+        usable = np.zeros(self.shape, bool)
+        usable[1::3, 1::3] = texture[1::3, 1::3] > 0
+        start = self._centres[usable.ravel()]
+        # Noise would otherwise make a camera on a tripod wander.
+        if not len(start) or np.median(abs(flow[usable]), axis=0).max() < self.size[0] * _STEADY:
+            return similarity(1.0)
+        pose, agree = fit_pose(start, start + flow[usable], self.size[0] / 1000, perspective=False)
+        # Before a plain wall, the one thing that moves is an object and not the camera.
+        if pose is None or start[agree].std(axis=0).prod() < _SPREAD * self.size[0] * self.size[1]:
+            return similarity(1.0)
+        return pose
+
+    def _own(self, flow: Array, camera: Array) -> Array:
+        own = flow.reshape(-1, 2) + self._centres - project(camera, self._centres)
+        speed = np.hypot(*own.T).reshape(self.shape) * (640 / self.size[0])
+        return np.array(np.clip(speed / 2 - 0.3, 0, 1), np.float32)
+
+    def _change(self, before: Array, detail: Array, camera: Array) -> Array:
+        pose = in_cells(camera, detail.shape, self.size)[:2]
+        expected = cv2.warpAffine(before, pose, detail.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+        gain = (cv2.norm(detail, cv2.NORM_L1) + 1) / (cv2.norm(expected, cv2.NORM_L1) + 1)
+        return self._pool(np.abs(detail - gain * expected))

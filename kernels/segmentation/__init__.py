@@ -1,0 +1,1 @@
+"""Finding an object's pixels."""

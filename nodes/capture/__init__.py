@@ -1,0 +1,1 @@
+"""The first process: frames from a source."""

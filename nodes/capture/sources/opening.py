@@ -1,0 +1,157 @@
+"""From what a user gives as the source to an open one. Decoders are imported only when used."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from foveate.nodes.outputs.writable import check_writable
+from foveate.nodes.settings.source import SourceSettings
+from foveate.stream.errors import InputError
+
+if TYPE_CHECKING:
+    from foveate.nodes.capture.sources.feed import Feed
+    from foveate.nodes.capture.sources.source import Source
+    from foveate.stream.errors import Report
+
+Spec: TypeAlias = int | str | os.PathLike[str] | Iterable[object]
+
+DEMO = "demo:"
+STDIN = "-"
+_URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+]+://")
+_CAMERA_NUMBER = re.compile(r"[0-9]{1,3}")
+_BAG_SUFFIXES = (".mcap", ".db3")
+
+
+def describe(spec: Spec) -> str:
+    """A source's name for people, without any password."""
+    if isinstance(spec, int):
+        return f"Camera {spec}"
+    if not isinstance(spec, str | os.PathLike):
+        return "The given frames"
+    text = os.fspath(spec)
+    if _CAMERA_NUMBER.fullmatch(text) and isinstance(spec, str):
+        return f"Camera {text}"
+    if text in (DEMO, STDIN):
+        return "The demo scene" if text == DEMO else "Standard input"
+    return text if ":" not in text or os.path.lexists(text) else _without_secrets(text)
+
+
+def open_source(
+    spec: Spec, settings: SourceSettings, *, report: Report, realtime: bool = False, skip: float = 0
+) -> Source:
+    """Open a source, or raise `InputError`. `report` is told of trouble, from any thread.
+
+    A `realtime` file starts at the time `skip`, so that a restarted run can go on where it was.
+    """
+    from foveate.nodes.capture.sources.recording import Recorder
+
+    if settings.record:
+        check_writable(Path(settings.record))
+    name = describe(spec)
+    if isinstance(spec, str) and _CAMERA_NUMBER.fullmatch(spec):
+        spec = int(spec)
+    source = _source(spec, name, settings, realtime, report, skip)
+    if settings.record:
+        source.recorder = Recorder(Path(settings.record), report)
+    return source
+
+
+def _without_secrets(url: str) -> str:
+    """Errs towards hiding too much: a password may hold any character, and a URL be mistyped."""
+    scheme = re.match(r"[a-zA-Z][a-zA-Z0-9+]*:/+|", url)
+    assert scheme
+    rest = url[scheme.end() :]
+    login = rest.rfind("@") + 1
+    secret = re.search(r"[?;]|(pass\w*|pwd|token|key|auth\w*)=", rest, re.IGNORECASE)
+    end = secret.end() if secret else len(rest)
+    if end < login:  # either the password holds a "?", or the query holds an "@"
+        return f"{scheme[0]}***"
+    return f"{scheme[0]}{'***@' if login else ''}{rest[login:end]}{'***' if secret else ''}"
+
+
+def _source(
+    spec: Spec, name: str, settings: SourceSettings, realtime: bool, report: Report, skip: float
+) -> Source:
+    from foveate.nodes.capture.sources.live import Paced, Watched
+    from foveate.nodes.capture.sources.source import Replay
+
+    opener = partial(_open_feed, spec, name, settings, realtime, report)
+    again = opener if _can_reopen(spec) else None
+    try:
+        feed = opener()
+    except InputError as error:
+        if settings.wait and (_is_camera(spec) or _is_url(spec)):
+            return Watched(error, opener, name, settings, report)
+        raise
+    if feed.endless:
+        return Watched(feed, again, name, settings, report)
+    again = again if settings.loop else None
+    return Paced(feed, again, skip) if realtime else Replay(feed, again)
+
+
+def _is_url(spec: Spec) -> bool:
+    return isinstance(spec, str) and bool(_URL.match(spec))
+
+
+def _is_camera(spec: Spec) -> bool:
+    if not isinstance(spec, str | os.PathLike):
+        return isinstance(spec, int)
+    path = Path(spec)
+    unplugged = path.is_relative_to("/dev") and not path.is_relative_to("/dev/shm")
+    return path.is_char_device() or (unplugged and not path.exists())
+
+
+def _can_reopen(spec: Spec) -> bool:
+    if isinstance(spec, str | os.PathLike):
+        return spec != STDIN and (_is_url(spec) or not Path(spec).is_fifo())
+    return isinstance(spec, int | list | tuple)
+
+
+def _open_feed(
+    spec: Spec, name: str, settings: SourceSettings, realtime: bool, report: Report
+) -> Feed:
+    from foveate.nodes.capture.sources import camera, demo, network, stills, video
+
+    if isinstance(spec, int):
+        return camera.open_camera(spec, name, settings)
+    if not isinstance(spec, str | os.PathLike):
+        return stills.open_arrays(spec, name, settings.rate)
+    if spec == DEMO:
+        return demo.open_demo(name)
+    if spec == STDIN:
+        return video.open_pipe(None, name, settings, report, live=realtime)
+    if _is_url(spec):
+        return network.open_url(str(spec), name, settings, report)
+    if not spec:
+        raise InputError("The source's name is empty.")
+    try:
+        if _is_camera(spec):
+            return camera.open_camera(os.fspath(spec), name, settings)
+        if Path(spec).is_fifo():
+            return video.open_pipe(Path(spec), name, settings, report, live=realtime)
+        return _open_path(Path(spec), name, settings, report)
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}.") from None
+
+
+def _open_path(path: Path, name: str, settings: SourceSettings, report: Report) -> Feed:
+    from foveate.nodes.capture.sources import bag, images, stills, video
+
+    path.stat()  # a missing file may be a mistyped URL, which only `name` may show
+    suffix = path.suffix.lower()
+    if suffix in _BAG_SUFFIXES or (path.is_dir() and _is_bag_folder(path)):
+        return bag.open_bag(path, name, settings.topic)
+    if path.is_dir():
+        return stills.open_photos(images.list_images(path), name, settings.rate, report)
+    if suffix in images.IMAGE_SUFFIXES and suffix != ".gif":
+        return stills.open_photos([path], name, settings.rate, report)
+    return video.open_file(path, name, settings, report)
+
+
+def _is_bag_folder(folder: Path) -> bool:
+    return any(path.suffix in (*_BAG_SUFFIXES, ".zstd") for path in folder.iterdir())

@@ -1,0 +1,81 @@
+"""Saving a run's frames and times as a lossless video, which replays like any other."""
+
+import re
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import av
+
+from foveate.kernels.arrays import Array
+from foveate.nodes.capture.sources.h264 import H264Writer
+from foveate.stream.errors import Report
+
+_LOSSLESS = {"qp": "0", "preset": "ultrafast"}
+_COMMENT = "foveate recording from "
+_RGB, _FULL_RANGE = 0, 2  # FFmpeg's code points
+
+
+class Recorder:
+    """Encodes beside the stream. A failure, such as a full disk, ends only the recording."""
+
+    def __init__(self, path: Path, report: Report) -> None:
+        self._path, self._report = path, report
+        self._writer: H264Writer | None = None
+        self._start = 0.0
+        self._failed = False
+        self._thread = ThreadPoolExecutor(1, "recorder")
+        self._pending: Future[None] | None = None
+
+    def write(self, image: Array, time: float) -> None:
+        if self._pending:
+            self._pending.result()  # a slow disk makes the source drop frames, not the recording
+        if not self._failed:
+            self._pending = self._thread.submit(self._encode, image, time)
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        if self._writer:
+            try:
+                self._writer.close()
+            except av.FFmpegError as error:
+                self._fail(error.strerror)
+
+    def _encode(self, image: Array, time: float) -> None:
+        try:
+            if self._writer is None:
+                self._start = time
+                comment = f"{_COMMENT}{time:.6f}"
+                self._writer = H264Writer(self._new_file(), "libx264rgb", _LOSSLESS, comment)
+            picture = av.VideoFrame.from_ndarray(image, "bgr24")
+            picture.colorspace, picture.color_range = _RGB, _FULL_RANGE
+            self._writer.write(picture, time - self._start)
+        except (av.FFmpegError, OSError) as error:
+            self._fail(error.strerror)
+
+    def _new_file(self) -> Path:
+        """A restart must not overwrite what was recorded before it."""
+        asked = self._path
+        for number in count(2):
+            with suppress(FileExistsError):
+                self._path.touch(0o600, exist_ok=False)  # it shows someone's home
+            if not self._path.stat().st_size:
+                break
+            self._path = asked.with_stem(f"{asked.stem}-{number}")
+        if self._path != asked:
+            self._report(f"{asked} exists, so the recording goes to {self._path}.")
+        return self._path
+
+    def _fail(self, cause: str | None) -> None:
+        if not self._failed:
+            self._failed = True
+            self._report(f"The recording in {self._path} has stopped: {cause}.")
+
+
+def first_time(metadata: Mapping[str, str]) -> float:
+    """The time of a video's first frame: 0, unless it is a recording that says otherwise."""
+    comment = metadata.get("comment") or metadata.get("COMMENT", "")
+    found = re.fullmatch(rf"{_COMMENT}(\d{{1,12}}\.\d+)", comment)
+    return float(found[1]) if found else 0.0

@@ -1,0 +1,37 @@
+"""Feeds of separate pictures: a photo, a folder of frames, or arrays from a program."""
+
+from collections.abc import Iterable, Sized
+from pathlib import Path
+
+import numpy as np
+
+from foveate.nodes.capture.sources.feed import DEFAULT_RATE, Feed, Shots
+from foveate.nodes.capture.sources.images import as_bgr, read_image
+from foveate.stream.errors import FoveateError, InputError, Report
+
+
+def open_photos(paths: list[Path], name: str, rate: float | None, report: Report) -> Feed:
+    shots = _photos(paths, name, rate or DEFAULT_RATE, report)
+    return Feed(name, shots, "pictures", rate, total=len(paths))
+
+
+def open_arrays(images: Iterable[object], name: str, rate: float | None) -> Feed:
+    if isinstance(images, np.ndarray) and images.shape[2:] in ((), (1,), (3,), (4,)):
+        images = [images]  # one picture, whose rows would otherwise pass for frames
+    # A program may draw its next frame into the same array.
+    shots: Shots = ((None, as_bgr(image).copy()) for image in images)
+    return Feed(name, shots, "BGR", rate, total=len(images) if isinstance(images, Sized) else None)
+
+
+def _photos(paths: list[Path], name: str, rate: float, report: Report) -> Shots:
+    unread = 0
+    for number, path in enumerate(paths):
+        try:
+            yield number / rate, read_image(path)
+        except InputError as error:
+            if len(paths) == 1:
+                raise
+            report(str(error))
+            unread += 1
+    if unread:
+        raise FoveateError(f"{unread} of the {len(paths)} pictures in {name} could not be read.")

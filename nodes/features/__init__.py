@@ -1,0 +1,1 @@
+"""The third process: masks, keypoints and vectors at each fixation."""

@@ -1,0 +1,87 @@
+"""Results as a ROS 2 bag of vision_msgs/Detection2DArray."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Final
+
+import numpy as np
+
+from foveate.nodes.outputs.sink import Sink
+from foveate.nodes.outputs.writable import check_writable
+from foveate.nodes.ros import message_types
+from foveate.stream.errors import FoveateError, InputError
+from foveate.stream.messages import Recognized
+from foveate.stream.results import Sighting
+
+if TYPE_CHECKING:
+    from rosbags.rosbag2 import Writer
+
+TOPIC = "/foveate/detections"
+_TYPE = "vision_msgs/msg/Detection2DArray"
+_FRAME_ID = "camera"
+_BAG_VERSION: Final = 8  # ROS 2 Humble cannot read 9
+
+
+class BagOut(Sink):
+    def __init__(self, path: Path | str) -> None:
+        self._path = Path(path)
+        self._types = message_types()
+        if self._path.exists():
+            raise InputError(f"{path} exists, and a bag needs a new folder.")
+        check_writable(self._path)
+        self._writer: Writer | None = None
+
+    def write(self, recognized: Recognized) -> None:
+        result = recognized.result
+        nanoseconds = round(result.time * 1e6) * 1000
+        stamp = self._make("builtin_interfaces/Time", *divmod(nanoseconds, 10**9))
+        header = self._make("std_msgs/Header", stamp, _FRAME_ID)
+        detections = [self._detection(header, thing) for thing in result.objects]
+        message = self._make("vision_msgs/Detection2DArray", header, detections)
+        with self._writing():
+            writer = self._writer or self._open()
+            writer.write(self._topic, nanoseconds, self._types.serialize_cdr(message, _TYPE))
+
+    def close(self) -> None:
+        if self._writer:
+            with self._writing():
+                self._writer.close()
+            self._writer = None
+
+    def _open(self) -> Writer:
+        from rosbags.rosbag2 import Writer
+
+        writer = Writer(self._path, version=_BAG_VERSION)
+        writer.open()
+        self._writer = writer
+        self._topic = writer.add_connection(TOPIC, _TYPE, typestore=self._types)
+        return writer
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
+            raise FoveateError(f"Cannot write to {self._path}: {error}.") from None
+
+    def _detection(self, header: object, thing: Sighting) -> object:
+        make = self._make
+        x0, y0, x1, y1 = thing.box
+        middle = make("vision_msgs/Point2D", (x0 + x1) / 2, (y0 + y1) / 2)
+        centre = make("vision_msgs/Pose2D", middle, 0.0)
+        box = make("vision_msgs/BoundingBox2D", centre, x1 - x0, y1 - y0)
+        origin = make("geometry_msgs/Point", 0.0, 0.0, 0.0)
+        pose = make(
+            "geometry_msgs/Pose", origin, make("geometry_msgs/Quaternion", 0.0, 0.0, 0.0, 1.0)
+        )
+        unknown = make("geometry_msgs/PoseWithCovariance", pose, np.zeros(36))
+        guess = make("vision_msgs/ObjectHypothesis", thing.name or str(thing.id), thing.confidence)
+        results = [make("vision_msgs/ObjectHypothesisWithPose", guess, unknown)]
+        return make("vision_msgs/Detection2D", header, results, box, str(thing.track))
+
+    def _make(self, kind: str, *fields: Any) -> object:
+        return self._types.types[kind.replace("/", "/msg/")](*fields)

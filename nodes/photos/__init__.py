@@ -1,0 +1,1 @@
+"""Teaching from photos, and searching them."""

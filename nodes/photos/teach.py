@@ -1,0 +1,148 @@
+"""Making a view from a photo that the user gives."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.attention.models import look
+from foveate.kernels.geometry.homography import as_points, rectangle
+from foveate.kernels.geometry.polygons import inside
+from foveate.kernels.geometry.resizing import reduce
+from foveate.kernels.sift.keypoints import Keypoints
+from foveate.nodes.capture.sources.images import as_bgr
+from foveate.nodes.database.view import MARGIN, View, cut_view
+from foveate.nodes.photos.detail import describe
+from foveate.nodes.settings import StageSettings
+from foveate.stream.errors import InputError
+
+PIXELS_A_KEYPOINT = 100
+KEYPOINT_BOUNDS = (300, 2000)
+BACKDROP_SIDE = 320  # pixels at which the background is examined
+PLAIN = 14  # grey levels within which a pixel has the background's colour
+FLAT_BORDER = 0.45  # share of the border that must have one colour; an object may touch the rest
+SHADED_BORDER = 0.95  # the same, for a colour that changes smoothly
+SHADING_CELLS = 32
+SMALLEST_OBJECT = 0.01  # share of the picture
+OUTLINE_ERROR = 0.002  # share of its length by which an outline is simplified
+
+
+def make_view(image: Array, box: Sequence[float] | None, settings: StageSettings) -> View:
+    """A view of the object in a BGR or BGRA image, which its alpha, `box` or background bounds."""
+    colours = as_bgr(image)  # which also checks the array
+    image = image if image.shape[2:] == (4,) else colours
+    outline = _outline(image, box)
+    picture, outline = _reduced(image, outline, settings.search.view_side)
+    keypoints = _keypoints(picture, outline)
+    if len(keypoints) < settings.search.min_pairs:
+        raise InputError("The object has too little texture to be recognized.")
+    features = look(picture, "itti").features_within(outline)
+    return cut_view(picture, outline, keypoints, features, taught=True)[0]
+
+
+def warm_up() -> None:
+    """Load or compile the kernels that `make_view` needs."""
+    noise = np.random.default_rng(0).integers(0, 256, (24, 24, 3), np.uint8)
+    make_view(cv2.resize(noise, (96, 96)), None, StageSettings())
+
+
+def _outline(image: Array, box: Sequence[float] | None) -> Array:
+    height, width = image.shape[:2]
+    x0, y0, x1, y1 = (0, 0, width, height) if box is None else _checked(box, width, height)
+    whole = rectangle(x0, y0, x1, y1) - 0.5
+    part = image[y0:y1, x0:x1]
+    if part.shape[2] == 4 and (mask := part[..., 3] > 127).mean() < 1:
+        if not mask.any():
+            raise InputError("The picture is wholly transparent.")
+        return as_points(_hull(mask.view(np.uint8)) + np.array([x0, y0]))
+    if box is not None:
+        return np.roll(whole, 1, axis=0)  # `focus` knows a whole photo by its first corner
+    found = _against_background(part[..., :3])
+    return whole if found is None else found
+
+
+def _checked(box: Sequence[float], width: int, height: int) -> tuple[int, int, int, int]:
+    if len(box) == 4 and np.isfinite(box).all():
+        x0, y0, x1, y1 = np.rint(np.clip(box, 0, (width, height) * 2)).astype(int).tolist()
+        if x0 < x1 and y0 < y1:
+            return x0, y0, x1, y1
+    raise InputError(
+        f"The box must be X0 Y0 X1 Y1, with X0 < X1 and Y0 < Y1, in the {width}×{height} picture."
+    )
+
+
+def _against_background(image: Array) -> Array | None:
+    """The outline of what stands on a plain background, or None if there is no such thing."""
+    small, zoom = reduce(image, BACKDROP_SIDE / max(image.shape[:2]))
+    background = _shaded_background(small)
+    if background is None and (background := _flat_background(small)) is None:
+        return None
+    plain = cv2.inRange(cv2.absdiff(small, background), np.zeros(3), np.full(3, float(PLAIN)))
+    other = cv2.medianBlur(cv2.bitwise_not(plain), 3)
+    if other.mean() < 255 * SMALLEST_OBJECT:
+        return None
+    return as_points((_hull(other) + 0.5) / zoom - 0.5)
+
+
+def _border(image: Array) -> Array:
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+
+
+def _shaded_background(image: Array) -> Array | None:
+    """A smooth surface that fits nearly all the border, as a sheet of paper under a lamp does."""
+    y, x = np.meshgrid(*(np.linspace(-1, 1, SHADING_CELLS),) * 2, indexing="ij")
+    terms = np.dstack([np.ones_like(x), x, y, x * y, x * x, y * y])
+    size = SHADING_CELLS, SHADING_CELLS
+    border = _border(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST_EXACT)).astype(float)
+    surface = terms @ np.linalg.lstsq(_border(terms), border)[0]
+    if (np.abs(_border(surface) - border).max(axis=1) <= PLAIN).mean() < SHADED_BORDER:
+        return None
+    cells: Array = np.rint(surface.clip(0, 255)).astype(np.uint8)
+    return cv2.resize(cells, image.shape[1::-1])
+
+
+def _flat_background(image: Array) -> Array | None:
+    """A corner's colour that much of the border has, as in a tightly cropped catalogue picture."""
+    corners = image[[0, 0, -1, -1], [0, -1, 0, -1]].astype(int)
+    shares = (np.abs(_border(image) - corners[:, None]).max(axis=2) <= PLAIN).mean(axis=1)
+    colour = corners[shares.argmax()]
+    plain_corners = np.count_nonzero(np.abs(corners - colour).max(axis=1) <= PLAIN)
+    needed = FLAT_BORDER / 2 if plain_corners >= 3 else FLAT_BORDER
+    return np.full(image.shape, colour, np.uint8) if shares.max() >= needed else None
+
+
+def _hull(mask: Array) -> Array:
+    """The convex hull of all but the specks, since parts of an object may match its background."""
+    contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    areas = [cv2.contourArea(contour) for contour in contours]
+    kept = [c for c, a in zip(contours, areas, strict=True) if a >= 0.002 * max(areas)]
+    hull = cv2.convexHull(np.vstack(kept))
+    return as_points(cv2.approxPolyDP(hull, OUTLINE_ERROR * cv2.arcLength(hull, True), True))
+
+
+def _reduced(image: Array, outline: Array, side: int) -> tuple[Array, Array]:
+    """The object with its surroundings, no larger than `side`, and its outline there."""
+    low, high = outline.min(axis=0), outline.max(axis=0)
+    zoom = min(1.0, side / max(float((high - low).max()), 1.0))
+    x0, y0 = np.maximum(low - MARGIN / zoom, 0).astype(int).tolist()
+    x1, y1 = (high + MARGIN / zoom + 1).astype(int).tolist()
+    picture, zoom = reduce(_opaque(image[y0:y1, x0:x1]), zoom)
+    return picture, as_points((outline - (x0, y0) + 0.5) * zoom - 0.5)
+
+
+def _opaque(image: Array) -> Array:
+    """What is transparent becomes mid-grey, whatever colours the file hides there."""
+    if image.shape[2] == 3:
+        return image
+    alpha = image[..., 3].astype(np.float32) / 255
+    colours = np.ascontiguousarray(image[..., :3])
+    return cv2.blendLinear(colours, np.full_like(colours, 128), alpha, 1 - alpha)
+
+
+def _keypoints(picture: Array, outline: Array) -> Keypoints:
+    """The strongest, with a preference for large ones, which can still be seen from afar."""
+    found = describe(picture)
+    found = found[inside(outline, found.xy)]
+    limit = int(np.clip(cv2.contourArea(outline) / PIXELS_A_KEYPOINT, *KEYPOINT_BOUNDS))
+    return found[np.sort(np.argsort(-found.response * np.sqrt(found.scale), kind="stable")[:limit])]

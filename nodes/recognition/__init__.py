@@ -1,0 +1,1 @@
+"""The fourth process: following, recognizing and learning."""

@@ -1,0 +1,1 @@
+"""The second process: motion, and where to look."""

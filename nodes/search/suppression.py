@@ -1,0 +1,93 @@
+"""Views that claim places in a picture, and which of them win."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.geometry.polygons import area, overlap
+from foveate.nodes.search.findings import Match
+from foveate.nodes.search.photometric import PhotometricScore
+
+SAME_PLACE = 0.5  # share of one claim's pairs or outline that another accounts for
+CLEAR_LEAD = 1.03  # times the evidence of a look-alike that a winner needs
+HINT_PAIRS = 10  # that make a pose worth a second look, however it looks
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Detection:
+    match: Match
+    photometric: PhotometricScore
+    core: Array  # the polygon that is surely the object's
+    paired: Array  # the numbers of its live keypoints
+    explained: Array  # for each live keypoint, whether it lies where the picture agrees
+    named: bool
+    weight: float  # of the lead that it grew from
+
+    def explains(self, keypoints: Array) -> bool:
+        return bool(np.count_nonzero(self.explained[keypoints]) > SAME_PLACE * len(keypoints))
+
+    def meets(self, other: "Detection") -> bool:
+        """Whether the two are about one thing. Outlines alone also overlap when one is in front."""
+        if self.explains(other.paired) or other.explains(self.paired):
+            return True
+        if self.match.object_id != other.match.object_id:
+            return False
+        return overlap(self.core, other.core) > SAME_PLACE * min(area(self.core), area(other.core))
+
+
+def suppress_non_maxima(detections: list[Detection]) -> tuple[list[Match], list[Match]]:
+    """The matches and the hints."""
+    detections = sorted(detections, key=lambda detection: -detection.photometric.evidence)
+    winners: list[Detection] = []
+    tied: list[Detection] = []
+    for detection in detections:
+        if detection.photometric.same:
+            rival = next((winner for winner in winners if winner.meets(detection)), None)
+            if rival is None:
+                winners.append(detection)
+            elif _is_tie(rival, detection):
+                tied += [rival, detection]
+    hints = list(dict.fromkeys(tied))
+    for detection in detections:
+        photometric = detection.photometric
+        if (
+            photometric.differs
+            or photometric.same
+            or any(other.meets(detection) for other in winners)
+        ):
+            continue
+        if winners and photometric.resembles and _is_hidden(photometric, winners):
+            winners.append(detection)
+        elif photometric.resembles or len(detection.match.live) >= HINT_PAIRS:
+            hints.append(detection)
+    clear = [detection for detection in winners if detection not in tied]
+    return _ranked(clear), _ranked(_distinct(hints))
+
+
+def _distinct(detections: list[Detection]) -> list[Detection]:
+    """The first claim of each object to each place."""
+    kept: list[Detection] = []
+    for detection in detections:
+        own = (other for other in kept if other.match.object_id == detection.match.object_id)
+        if not any(other.meets(detection) for other in own):
+            kept.append(detection)
+    return kept
+
+
+def _is_tie(winner: Detection, other: Detection) -> bool:
+    """Unnamed objects that tie are more likely one thing learned twice than look-alikes."""
+    close = winner.photometric.evidence < CLEAR_LEAD * other.photometric.evidence
+    return (
+        close and winner.named and other.named and winner.match.object_id != other.match.object_id
+    )
+
+
+def _is_hidden(photometric: PhotometricScore, in_front: list[Detection]) -> bool:
+    return photometric.behind([detection.photometric for detection in in_front]).same
+
+
+def _ranked(detections: list[Detection]) -> list[Match]:
+    return sorted(
+        (detection.match for detection in detections), key=lambda match: -match.confidence
+    )

@@ -1,1 +1,0 @@
-"""What needs more than one frame: attention over time, following and learning."""
