@@ -1,6 +1,6 @@
 """One appearance of an object."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,6 +20,8 @@ class View:
     features: Array  # (42,) float32, the pre-attentive vector
     taught: bool = False  # given by the user, and so never replaced
     agreed: bool = False  # its outline is where two of the user's photos agree
+    # (N,) float32 vectors of the masked crop, by the name of what made them. Any may be absent.
+    embeddings: dict[str, Array] = field(default_factory=dict)
 
 
 def focus(outline: Array, taught: bool) -> Array:
