@@ -12,7 +12,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from foveate.nodes.database import schema
+from foveate.nodes.database import migrations, schema
 from foveate.nodes.database.errors import Busy, NoRoom, explain
 from foveate.nodes.database.location import touch_private
 from foveate.nodes.database.records import folded
@@ -50,8 +50,10 @@ class Connection:
             raise explain(path, error) from error
         self._sqlite.create_function("folded", 1, folded, deterministic=True)
         try:
-            for pragma in (*_PRAGMAS, f"query_only = {not writable}"):
+            for pragma in _PRAGMAS:
                 self.rows(f"PRAGMA {pragma}")
+            migrations.attach_stand_ins(self)
+            self.rows(f"PRAGMA query_only = {not writable}")
         except BaseException:
             self.close()
             raise
@@ -95,7 +97,10 @@ class Connection:
 
     @contextmanager
     def transaction(self, patience: float | None = None) -> Iterator[None]:
-        """Commit all of the writes inside, or none. Transactions nest."""
+        """Commit all of the writes inside, or none. Transactions nest.
+
+        The first commit to a file of an older format upgrades it.
+        """
         if not self.writable:
             raise InputError(f"The database {self.path} is open for reading only.")
         seconds = self.write_patience if patience is None else patience
@@ -104,6 +109,8 @@ class Connection:
             nullcontext() if self._depth else self._waiting(seconds),
             self._atomic("BEGIN IMMEDIATE"),
         ):
+            if self._depth == 1:
+                migrations.upgrade(self)
             yield
 
     def lay_out(self) -> None:
@@ -112,11 +119,7 @@ class Connection:
             return
         self.rows(f"PRAGMA page_size = {schema.PAGE_BYTES}")
         with self.transaction():
-            if not self.value("PRAGMA application_id"):
-                self.rows(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-                self.rows(f"PRAGMA user_version = {schema.VERSION}")
-                for statement in schema.STATEMENTS:
-                    self.rows(statement)
+            self.rows(f"PRAGMA application_id = {schema.APPLICATION_ID}")
 
     @contextmanager
     def _atomic(self, begin: str) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """Finding damage. SQLite checks its trees but not the blobs in them, so those carry checksums."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -20,18 +21,22 @@ _NONSENSE = """
     UNION ALL SELECT 1 FROM views WHERE object NOT IN (SELECT id FROM objects)
     UNION ALL SELECT 1 FROM aliases
         WHERE object NOT IN (SELECT id FROM objects) OR id IN (SELECT id FROM objects)
+    UNION ALL SELECT 1 FROM merges WHERE id NOT IN (SELECT id FROM aliases)
+        OR typeof(name) NOT IN ('text', 'null')
 """
 
 
 def check_on_opening(connection: Connection) -> bool:
     """Check all of a small file, and all but the blobs of a large one. True if it was all."""
-    layout = connection.rows("SELECT sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%'")
-    if {sql for (sql,) in layout} != set(schema.STATEMENTS):
+    with connection.snapshot():
+        layout = connection.rows("SELECT sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%'")
+        version = connection.value("PRAGMA user_version")
+    if {sql for (sql,) in layout} != set(schema.statements(up_to=version)):
         raise damaged(connection.path, "its tables are not foveate's")
     if connection.path.stat().st_size <= SMALL_BYTES:
         check_everything(connection)
         return True
-    _check_trees(connection, "(objects)", "(aliases)", "(views)")
+    _check_trees(connection, "(objects)", "(aliases)", "(views)", "(merges)", "(origins)")
     return False
 
 
@@ -41,6 +46,13 @@ def check_everything(connection: Connection) -> None:
     for table in _BLOBS:
         for _ in checked_blobs(connection, table, view_ids):
             pass
+    for step in in_steps(view_ids):
+        checked_embeddings(connection, step)
+
+
+def in_steps(view_ids: Sequence[int]) -> Iterator[list[int]]:
+    for start in range(0, len(view_ids), STEP):
+        yield [int(view_id) for view_id in view_ids[start : start + STEP]]
 
 
 def checked_blobs(
@@ -52,9 +64,8 @@ def checked_blobs(
         FROM json_each(?) AS wanted CROSS JOIN views ON views.id = wanted.value
         LEFT JOIN {table} ON view = views.id
     """
-    for start in range(0, len(view_ids), STEP):
-        step = json.dumps([int(view_id) for view_id in view_ids[start : start + STEP]])
-        for view_id, object_id, taught, crc, *blobs in connection.rows(query, step):
+    for step in in_steps(view_ids):
+        for view_id, object_id, taught, crc, *blobs in connection.rows(query, json.dumps(step)):
             if not (
                 all(isinstance(blob, bytes) for blob in blobs)
                 and checksum(*blobs) == crc
@@ -62,6 +73,26 @@ def checked_blobs(
             ):
                 raise damaged(connection.path, f"a view of object {object_id} is garbled")
             yield view_id, object_id, taught, blobs
+
+
+def checked_embeddings(connection: Connection, step: list[int]) -> dict[int, dict[str, bytes]]:
+    """Each view's vectors by name; a view that has none gives an empty mapping."""
+    query = """
+        SELECT view, object, name, checksum, vector
+        FROM json_each(?) AS wanted CROSS JOIN views ON views.id = wanted.value
+        CROSS JOIN embeddings ON view = views.id
+    """
+    found: dict[int, dict[str, bytes]] = defaultdict(dict)
+    for view_id, object_id, name, crc, vector in connection.rows(query, json.dumps(step)):
+        if not (
+            isinstance(name, str)
+            and isinstance(vector, bytes)
+            and len(vector) % 2 == 0
+            and checksum(name.encode(), vector) == crc
+        ):
+            raise damaged(connection.path, f"a view of object {object_id} is garbled")
+        found[view_id][name] = vector
+    return found
 
 
 def _check_trees(connection: Connection, *scopes: str) -> None:

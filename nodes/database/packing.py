@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,7 +37,22 @@ def pack(view: View) -> PackedView:
         *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
     ]
     jpeg = cv2.imencode(".jpg", view.image, options)[1].tobytes()
-    return PackedView(description, jpeg, AGREED if view.agreed else int(view.taught))
+    taught = AGREED if view.agreed else int(view.taught)
+    return PackedView(description, jpeg, taught, pack_embeddings(view.embeddings))
+
+
+def pack_embeddings(embeddings: Mapping[str, Array]) -> dict[str, bytes]:
+    """As float16, which moves the cosine of two unit vectors by less than 0.001."""
+    for name, vector in embeddings.items():
+        if not (name and isinstance(name, str) and vector.ndim == 1 and vector.size):
+            raise InputError(f"The embedding {name!r} needs a name and one row of values.")
+        if not np.abs(vector).max() <= np.finfo(np.float16).max:  # also false for NaN
+            raise InputError(f"The embedding {name!r} has values that float16 cannot hold.")
+    return {name: vector.astype("<f2").tobytes() for name, vector in embeddings.items()}
+
+
+def unpack_embeddings(blobs: Mapping[str, bytes]) -> dict[str, Array]:
+    return {name: np.frombuffer(blob, "<f2").astype(np.float32) for name, blob in blobs.items()}
 
 
 def unpack_description(description: Description) -> tuple[Array, Keypoints, Array]:

@@ -15,8 +15,10 @@ from foveate.nodes.database.location import Mode
 from foveate.nodes.database.records import (
     AGREED,
     Description,
+    Merge,
     PackedView,
     StoredObject,
+    ViewRecord,
     folded,
     valid_name,
 )
@@ -24,8 +26,6 @@ from foveate.stream.closing import Closing
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
-    from foveate.kernels.arrays import Array
-    from foveate.kernels.sift.keypoints import Keypoints
     from foveate.nodes.database.view import View
 
 _OBJECTS = """
@@ -99,6 +99,18 @@ class Reader(Closing):
         """Each id that was merged away, with the id that it now stands for."""
         return dict(self._sql.rows("SELECT id, object FROM aliases ORDER BY id"))
 
+    def merges(self) -> dict[int, Merge]:
+        """What each id that was merged away had been. Format 1 kept no record of that."""
+        rows = self._sql.rows("SELECT merges.* FROM aliases JOIN merges USING (id) ORDER BY id")
+        return {row[0]: Merge._make((*row[:-1], bool(row[-1]))) for row in rows}
+
+    def origin(self, view_id: int) -> int | None:
+        """The id of a view's first object, if a merge has moved the view."""
+        found: int | None = self._sql.value(
+            "SELECT origins.object FROM views JOIN origins ON view = id WHERE id = ?", int(view_id)
+        )
+        return found
+
     def named(self, name: str) -> int | None:
         """The object with this name, even if the name is digits."""
         found: int | None = self._sql.value(
@@ -144,34 +156,39 @@ class Reader(Closing):
         """The highest id ever given, whether or not its object is still there."""
         return int(self._sql.value("SELECT seq FROM sqlite_sequence WHERE name = 'objects'") or 0)
 
-    def scan(
-        self, view_ids: Iterable[int] | None = None
-    ) -> Iterator[tuple[int, int, Array, Keypoints, Array, bool]]:
-        """Each view's id, object, outline, keypoints, features and `taught`, without its pixels.
-
-        Views that no longer exist are left out.
-        """
-        from foveate.nodes.database.packing import unpack_description
+    def scan(self, view_ids: Iterable[int] | None = None) -> Iterator[ViewRecord]:
+        """These views, or all, without their pixels. Those that no longer exist are left out."""
+        from foveate.nodes.database.packing import unpack_description, unpack_embeddings
 
         wanted = list(self.view_owners() if view_ids is None else view_ids)
-        for view_id, object_id, taught, blobs in integrity.checked_blobs(
-            self._sql, "descriptions", wanted
-        ):
-            yield view_id, object_id, *unpack_description(Description(*blobs)), bool(taught)
+        for step in integrity.in_steps(wanted):
+            with self.snapshot():
+                rows = list(integrity.checked_blobs(self._sql, "descriptions", step))
+                vectors = integrity.checked_embeddings(self._sql, step)
+            for view_id, object_id, taught, blobs in rows:
+                arrays = unpack_description(Description(*blobs))
+                embeddings = unpack_embeddings(vectors[view_id])
+                yield ViewRecord(view_id, object_id, *arrays, bool(taught), embeddings)
 
     def packed(self, view_id: int) -> PackedView:
         """A view's bytes, as they are stored."""
         with self.snapshot():
             descriptions = list(integrity.checked_blobs(self._sql, "descriptions", [view_id]))
             pictures = list(integrity.checked_blobs(self._sql, "pictures", [view_id]))
+            vectors = integrity.checked_embeddings(self._sql, [int(view_id)])[view_id]
+            origin = self.origin(view_id)
         if not descriptions:
             raise Missing(f"There is no view {view_id} in {self.path}.")
         _, _, taught, blobs = descriptions[0]
         _, _, _, (jpeg,) = pictures[0]
-        return PackedView(Description(*blobs), jpeg, taught)
+        return PackedView(Description(*blobs), jpeg, taught, vectors, origin)
 
     def view(self, view_id: int) -> View:
-        from foveate.nodes.database.packing import unpack_description, unpack_picture
+        from foveate.nodes.database.packing import (
+            unpack_description,
+            unpack_embeddings,
+            unpack_picture,
+        )
         from foveate.nodes.database.view import View
 
         packed = self.packed(view_id)
@@ -179,7 +196,8 @@ class Reader(Closing):
         if image is None:
             raise damaged(self.path, f"view {view_id} has no picture")
         description = unpack_description(packed.description)
-        return View(image, *description, bool(packed.taught), packed.taught == AGREED)
+        embeddings = unpack_embeddings(packed.embeddings)
+        return View(image, *description, bool(packed.taught), packed.taught == AGREED, embeddings)
 
     def _present_id(self, object_id: int) -> int | None:
         found: int | None = self._sql.value(

@@ -1,12 +1,19 @@
 """Objects and views as the file holds them. This module needs no NumPy, so listing starts fast."""
 
+from __future__ import annotations
+
 import unicodedata
 import zlib
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
 from foveate.stream.errors import InputError
+
+if TYPE_CHECKING:
+    from foveate.kernels.arrays import Array
+    from foveate.kernels.sift.keypoints import Keypoints
 
 LONGEST_NAME = 255  # characters; any file name fits
 FEATURES = 42
@@ -23,6 +30,29 @@ class StoredObject(Struct, frozen=True):
     learned_at: float  # seconds since 1970
     last_seen: float | None  # None if it was taught and has not been seen since
     seen_again: bool  # in a later visit than the one in which it was learned
+
+
+class Merge(NamedTuple):
+    """An object as it was when it was merged away."""
+
+    id: int
+    heir: int  # the object that it went into, which may have been merged in turn
+    name: str | None
+    learned_at: float
+    last_seen: float | None
+    seen_again: bool
+
+
+class ViewRecord(NamedTuple):
+    """A view without its pixels."""
+
+    id: int
+    object: int
+    outline: Array
+    keypoints: Keypoints
+    features: Array
+    taught: bool
+    embeddings: dict[str, Array]
 
 
 class Description(NamedTuple):
@@ -44,13 +74,19 @@ class Description(NamedTuple):
         )
 
 
-class PackedView(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class PackedView:
+    """Two are equal whatever was added later, so a view is known again with or without vectors."""
+
     description: Description
     jpeg: bytes
     taught: int  # 0, 1, or `AGREED`
+    embeddings: dict[str, bytes] = field(default_factory=dict, compare=False)
+    origin: int | None = field(default=None, compare=False)  # its object before its first merge
 
     @property
     def size(self) -> int:
+        """The bytes of the part that never changes."""
         return len(self.jpeg) + sum(map(len, self.description))
 
 

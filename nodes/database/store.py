@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,11 +14,12 @@ from foveate.nodes.database.errors import NameTaken, NoRoom
 from foveate.nodes.database.location import Mode
 from foveate.nodes.database.presence import Presence
 from foveate.nodes.database.reader import Reader
-from foveate.nodes.database.records import PackedView, StoredObject, checksum, valid_name
+from foveate.nodes.database.records import Merge, PackedView, StoredObject, checksum, valid_name
 from foveate.nodes.settings.database import DatabaseSettings
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
+    from foveate.kernels.arrays import Array
     from foveate.nodes.database.view import View
 
 
@@ -58,6 +59,8 @@ class Store(Reader):
             self.verify()
             self._lock = LearnerLock(self.path)
             self._sql.write_patience = LEARNER_PATIENCE
+            with suppress(NoRoom), self.transaction():
+                pass  # upgrades an older format now, so that no frame waits for that
 
     def transaction(self) -> AbstractContextManager[None]:
         """Make the writes inside one commit. Other writers wait meanwhile, so compute first."""
@@ -106,6 +109,20 @@ class Store(Reader):
                 self._insert_view(object_id, packed)
             return object_id
 
+    def add_embeddings(self, embeddings: Mapping[int, Mapping[str, Array]]) -> None:
+        """Give views, by id, the vectors that they lack. Views that are gone are passed over."""
+        from foveate.nodes.database.packing import pack_embeddings
+
+        packed = {int(view_id): pack_embeddings(each) for view_id, each in embeddings.items()}
+        # Not `_growing`, which would take the whole batch for the size of one view.
+        with self.transaction():
+            before = self.used_bytes()
+            for view_id, vectors in packed.items():
+                if self.owner(view_id):
+                    self._insert_embeddings(view_id, vectors)
+            if self.used_bytes() > before:
+                self.require_room(0)
+
     def adopt(self, thing: StoredObject, views: Iterable[PackedView], into: int | None) -> int:
         """Take over another file's object: into one of ours, or under its own id if that is new."""
         with self._growing():
@@ -120,12 +137,16 @@ class Store(Reader):
             self._inherit(into, thing)
             return into
 
-    def adopt_history(self, aliases: Mapping[int, int], last_id: int) -> None:
+    def adopt_history(
+        self, aliases: Mapping[int, int], merges: Mapping[int, Merge], last_id: int
+    ) -> None:
         """Take over another file's aliases, and never give out an id that it has used."""
         with self.transaction():
             for alias, object_id in aliases.items():
                 if self._present_id(alias) is None and (heir := self._present_id(object_id)):
                     self._sql.rows("INSERT INTO aliases VALUES (?, ?)", alias, heir)
+                    if alias in merges:
+                        self._record(merges[alias])
             last_id = max(last_id, self.last_id())
             self._sql.rows("DELETE FROM sqlite_sequence WHERE name = 'objects'")
             self._sql.rows("INSERT INTO sqlite_sequence VALUES ('objects', ?)", last_id)
@@ -146,10 +167,17 @@ class Store(Reader):
             old, into = self.get(object_id), self.resolve(into)
             if old.id == into:
                 return
+            self._sql.rows(
+                "INSERT OR IGNORE INTO origins SELECT id, object FROM views WHERE object = ?",
+                old.id,
+            )
             for table in ("views", "aliases"):
                 self._sql.rows(f"UPDATE {table} SET object = ? WHERE object = ?", into, old.id)
             self._sql.rows("DELETE FROM objects WHERE id = ?", old.id)
             self._sql.rows("INSERT INTO aliases VALUES (?, ?)", old.id, into)
+            self._record(
+                Merge(old.id, into, old.name, old.learned_at, old.last_seen, old.seen_again)
+            )
             self._inherit(into, old)
 
     def forget(self, object_id: int) -> None:
@@ -219,7 +247,20 @@ class Store(Reader):
         self._sql.rows(
             "INSERT INTO pictures VALUES (?, ?, ?)", view_id, checksum(view.jpeg), view.jpeg
         )
+        self._insert_embeddings(view_id, view.embeddings)
+        if view.origin is not None:
+            self._sql.rows("INSERT INTO origins VALUES (?, ?)", view_id, view.origin)
         return view_id
+
+    def _insert_embeddings(self, view_id: int, vectors: Mapping[str, bytes]) -> None:
+        for name, vector in vectors.items():
+            self._sql.rows(
+                "INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?, ?)",
+                *(view_id, name, checksum(name.encode(), vector), vector),
+            )
+
+    def _record(self, merge: Merge) -> None:
+        self._sql.rows("INSERT INTO merges VALUES (?, ?, ?, ?, ?, ?)", *merge)
 
     def _inherit(self, heir: int, old: StoredObject) -> None:
         self._sql.rows(

@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +60,7 @@ def open_import(path: Path) -> Reader:
                 raise damaged(path, f"the name {name!r} is not in its stored form")
         for view_id in source.view_owners():
             view = source.view(view_id)
-            arrays = (view.outline, view.features, view.keypoints.table)
+            arrays = (view.outline, view.features, view.keypoints.table, *view.embeddings.values())
             if not all(np.isfinite(array).all() for array in arrays):
                 raise damaged(path, f"view {view_id} holds numbers that are not finite")
     except BaseException:
@@ -95,13 +96,16 @@ def _copy(source: Reader, target: Store) -> Imported:
         known[crc].append(view_id)
     with source.snapshot():
         things, owners, aliases = source.objects(), source.view_owners(), source.aliases()
+        merges = source.merges()
     for batch in _batches(source, things, owners):
         with target.transaction():
             for thing, views in batch:
+                if not unused:  # only a restore takes over the ids that were merged away
+                    views = [replace(view, origin=None) for view in views]
                 _take(target, thing, views, known, report)
     if unused:
         heirs = {old: report.ids[new] for old, new in aliases.items() if new in report.ids}
-        target.adopt_history(heirs, source.last_id())
+        target.adopt_history(heirs, merges, source.last_id())
     return report
 
 

@@ -155,7 +155,7 @@ class Catalog:
         for view_id, object_id in changed:
             if view_id in self._owners:
                 self._assign(view_id, object_id)
-        for view_id, _, outline, keypoints, features, taught in self._store.scan(new[:most]):
+        for view_id, _, outline, keypoints, features, taught, _ in self._store.scan(new[:most]):
             self._enter(view_id, owners[view_id], outline, keypoints, features, taught)
         return [
             Event("merged", old, into=aliases[old]) if old in aliases else Event("forgotten", old)

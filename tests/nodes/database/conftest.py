@@ -15,7 +15,7 @@ from foveate.nodes.database.view import View
 def view():
     """Make a view of about 20 kB; each seed gives another."""
 
-    def make(seed=0, keypoints=100, taught=False):
+    def make(seed=0, keypoints=100, taught=False, embedded=()):
         rng = np.random.default_rng(seed)
         return View(
             rng.integers(0, 255, (6, 8, 3), np.uint8).repeat(8, 0).repeat(8, 1),
@@ -26,6 +26,7 @@ def view():
             ),
             rng.random(42, np.float32),
             taught,
+            embeddings={name: rng.random(500, np.float32) for name in embedded},
         )
 
     return make
@@ -48,7 +49,7 @@ def filled(path, view):
     """The path of a closed database with "tea" (1) and two unnamed objects."""
     with Store(path, mode="create") as store:
         store.add_object([view(1, taught=True)], "tea")
-        store.add_object([view(2), view(3)])
+        store.add_object([view(2, embedded=["net", "colour"]), view(3)])
         store.add_object([view(4)])
     return path
 

@@ -26,6 +26,11 @@ def first_view(path):
         return store.packed(1)
 
 
+def a_vector(path):
+    with Store(path) as store:
+        return store.packed(2).embeddings["net"]
+
+
 def wipe_page(path, number):
     with path.open("r+b") as file:
         file.seek(number * schema.PAGE_BYTES)
@@ -47,6 +52,8 @@ HARMS = {
     "orphans": (lambda path: sql(path, "DELETE FROM objects WHERE id = 2"), "damaged"),
     "lost picture": (lambda path: sql(path, "DELETE FROM pictures WHERE view = 2"), "damaged"),
     "bit in a picture": (lambda path: garble(path, first_view(path).jpeg), "damaged"),
+    "bit in a vector": (lambda path: garble(path, a_vector(path)), "damaged"),
+    "wrong format": (lambda path: sql(path, "PRAGMA user_version = 1"), "damaged"),
     "bit in a keypoint": (lambda path: garble(path, first_view(path).description[2]), "damaged"),
 }
 

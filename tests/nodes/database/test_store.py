@@ -16,7 +16,7 @@ def test_a_view_comes_back_after_reopening(filled, view):
     given = view(1, taught=True)
     with Store(filled) as store:
         stored = store.view(1)
-        view_id, owner, outline, keypoints, features, taught = next(store.scan())
+        view_id, owner, outline, keypoints, features, taught, _ = next(store.scan())
     assert (view_id, owner, taught, stored.taught) == (1, 1, True, True)
     for points in keypoints, stored.keypoints:
         assert np.array_equal(points.table, given.keypoints.table)
@@ -48,6 +48,17 @@ def test_merging_keeps_every_view_the_name_and_the_old_ids(filled, view):
         (thing,) = store.objects()
         assert (thing.id, thing.name, thing.views) == (3, "tea", 5)
         assert store.aliases() == {1: 3, 2: 3}
+
+
+def test_a_merge_keeps_what_it_takes_to_undo_it(filled):
+    with Store(filled, mode="write") as store:
+        store.rename(2, "jam")
+        store.merge(1, 2)
+        store.merge(2, 3)
+        assert [merge[:3] for merge in store.merges().values()] == [(1, 2, "tea"), (2, 3, "jam")]
+        assert [store.origin(view_id) for view_id in store.views_of(3)] == [1, 2, 2, None]
+        store.forget(3)
+    assert b"tea" not in filled.read_bytes()
 
 
 def test_where_digits_fit_an_id_and_a_name_the_id_wins(filled):

@@ -1,6 +1,6 @@
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -14,10 +14,10 @@ from foveate.nodes.settings.database import DatabaseSettings
 
 def contents(store):
     views = {
-        thing.id: [store.packed(view_id) for view_id in store.views_of(thing.id)]
+        thing.id: [astuple(store.packed(view_id)) for view_id in store.views_of(thing.id)]
         for thing in store.objects()
     }
-    return store.objects(), views, store.aliases(), store.last_id()
+    return store.objects(), views, store.aliases(), store.merges(), store.last_id()
 
 
 def take(target, path):
@@ -69,6 +69,20 @@ def test_a_second_import_adds_nothing(exported, other):
     before = contents(other)
     assert take(other, exported).views == 0
     assert contents(other) == before
+
+
+def test_a_view_is_known_again_whatever_vectors_it_has(exported, other, view):
+    other.add_object([view(2), view(3, embedded=["other"])])
+    assert take(other, exported).views == 2
+
+
+def test_only_a_restore_takes_over_where_views_came_from(filled, other, view):
+    with Store(filled, mode="write") as store:
+        store.merge(1, 2)
+    other.add_object([view(9)])
+    take(other, filled)
+    assert other.merges() == {}
+    assert {other.origin(view_id) for view_id in other.view_owners()} == {None}
 
 
 def test_an_object_known_by_a_view_gains_the_name_and_the_other_views(exported, other, view):
