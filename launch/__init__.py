@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from foveate.database import Database as Database
     from foveate.keypoints import sift as sift
     from foveate.photos import recognize as recognize
+    from foveate.preparing import prepare as prepare
     from foveate.recognizer import Recognizer as Recognizer
     from foveate.settings import Settings as Settings
     from foveate.stream.errors import FoveateError as FoveateError
@@ -26,6 +27,7 @@ _HOMES = {
     "Result": "foveate.stream.results",
     "Settings": "foveate.settings",
     "attend": "foveate.attention",
+    "prepare": "foveate.preparing",
     "recognize": "foveate.photos",
     "saliency_map": "foveate.attention",
     "sift": "foveate.keypoints",

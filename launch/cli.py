@@ -10,7 +10,18 @@ from foveate.commands.terminal import say
 from foveate.stream.errors import FoveateError
 
 # Each is a function, or a `typer.Typer` of subcommands, in the module of the same name.
-COMMANDS = "demo", "run", "attend", "teach", "recognize", "objects", "evaluate", "node", "keys"
+COMMANDS = (
+    "demo",
+    "run",
+    "attend",
+    "teach",
+    "recognize",
+    "objects",
+    "evaluate",
+    "node",
+    "keys",
+    "prepare",
+)
 
 
 def _show_version(wanted: bool) -> None:

@@ -53,10 +53,12 @@ class Database(Closing):
         those, it is what the image has in common with another in the list.
         """
         from foveate.nodes.capture.sources.images import read_image
+        from foveate.nodes.features.weights import settle_weights
         from foveate.nodes.photos.cosegmentation import outline_together
         from foveate.nodes.photos.teach import make_view
 
         name = valid_name(name)
+        self._settings = settle_weights(self._settings)
         given: list[Any] = image if isinstance(image, list) and image else [image]
         pictures = (
             read_image(Path(each), keep_alpha=True) if isinstance(each, str | PathLike) else each

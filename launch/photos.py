@@ -15,6 +15,7 @@ from foveate.nodes.capture.sources.images import as_bgr, list_images, read_image
 from foveate.nodes.database.location import File, path_or_default
 from foveate.nodes.database.reader import check
 from foveate.nodes.database.store import Store
+from foveate.nodes.features.weights import settle_weights
 from foveate.nodes.photos.parallel import in_order
 from foveate.nodes.photos.recognize import PhotoSearch, Survey
 from foveate.nodes.search.catalog import Catalog
@@ -43,6 +44,7 @@ def recognize(
     loaded = load_settings(settings, {"attention": {"model": model}})
     path = path_or_default(db)
     check(path, may_create=learn and find is None)
+    loaded = settle_weights(loaded)
     given = [photos] if isinstance(photos, str | PathLike | np.ndarray) else photos
     return _raise_last(search_photos(_unfolded(given), path, loaded, learn=learn, find=find))
 

@@ -8,6 +8,7 @@ from foveate.nodes.capture.sources.feed import DEFAULT_RATE
 from foveate.nodes.capture.sources.images import as_bgr
 from foveate.nodes.database.location import path_or_default
 from foveate.nodes.features.stage import FeatureStage
+from foveate.nodes.features.weights import settle_weights
 from foveate.nodes.recognition.stage import RecognitionStage
 from foveate.nodes.saliency.stage import SaliencyStage
 from foveate.nodes.settings.video import FEEDBACK_LAG
@@ -34,6 +35,7 @@ class Recognizer(Closing):
         path = path_or_default(db)
         if find is not None and not path.exists():
             raise InputError(f"There is nothing to find, as the database {path} does not exist.")
+        loaded = settle_weights(loaded)
         self._saliency, self._features = SaliencyStage(loaded), FeatureStage(loaded)
         self._recognition = RecognitionStage(loaded, path, learn=learn)
         self._feedback = deque([Feedback()] * FEEDBACK_LAG, maxlen=FEEDBACK_LAG)

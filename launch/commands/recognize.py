@@ -35,6 +35,7 @@ def recognize(
 ) -> None:
     """Search unrelated photos thoroughly, one result each."""
     from foveate.nodes.database.reader import check
+    from foveate.nodes.features.weights import settle_weights
     from foveate.nodes.outputs.jsonl import JsonLines
     from foveate.settings import load_settings
 
@@ -42,6 +43,7 @@ def recognize(
     jsonl, paths, db = settings.output.jsonl, photo_paths(images), database_path(db)
     check(db, may_create=learn and find is None)
     refuse_overwrite([jsonl], [db, config, *paths])
+    settings = settle_weights(settings, say)
     rows, failed = [], False
     with ExitStack() as stack:
         sink = stack.enter_context(JsonLines(jsonl)) if jsonl else None

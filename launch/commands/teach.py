@@ -41,6 +41,7 @@ def teach(
     """Add views of a named object. Transparency, --box or a plain background outlines it."""
     from foveate.nodes.database.reader import check
     from foveate.nodes.database.records import valid_name
+    from foveate.nodes.features.weights import settle_weights
     from foveate.settings import load_settings
 
     if folder is not None and name is None:
@@ -51,6 +52,7 @@ def teach(
         raise InputError("Give either a NAME and its photos, or --from DIR.")
     settings, db = load_settings(config), database_path(db)
     check(db, may_create=True)
+    settings = settle_weights(settings, say)
     taught = _store(_outlined(_views(lessons, box, settings)), db, settings)
     if taught:
         whom = repr(next(iter(taught))) if len(taught) == 1 else f"{len(taught)} objects"

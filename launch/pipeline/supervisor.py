@@ -12,6 +12,7 @@ from typing import Any, Self
 import zmq
 from msgspec.structs import replace
 
+from foveate.nodes.features.weights import settle_weights
 from foveate.pipeline.continuity import Continuity
 from foveate.pipeline.control_channel import ControlChannel, Order
 from foveate.pipeline.inbox import Inbox
@@ -53,6 +54,8 @@ class Pipeline(Closing):
         names: Sequence[str] = STAGES,
         report: Report = _LOG.warning,
     ) -> None:
+        if set(names) != {"capture"}:
+            settings = settle_weights(settings, report)
         self.db = db
         self.settings = settings
         self.may_learn = learn

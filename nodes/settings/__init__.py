@@ -9,6 +9,7 @@ from foveate.nodes.settings.search import SearchSettings
 from foveate.nodes.settings.section import Section
 from foveate.nodes.settings.source import SourceSettings
 from foveate.nodes.settings.video import VideoSettings
+from foveate.nodes.settings.weights import WeightsSettings
 
 
 class StageSettings(Section, frozen=True):
@@ -18,3 +19,4 @@ class StageSettings(Section, frozen=True):
     search: SearchSettings = field(default_factory=SearchSettings)
     video: VideoSettings = field(default_factory=VideoSettings)
     database: DatabaseSettings = field(default_factory=DatabaseSettings)
+    weights: WeightsSettings = field(default_factory=WeightsSettings)
