@@ -8,6 +8,7 @@ from typing import Self
 
 import zmq
 from msgspec import Struct
+from zmq.utils.monitor import recv_monitor_message
 
 from foveate.stream.backlog import Backlog
 from foveate.stream.closing import Closing
@@ -16,10 +17,13 @@ from foveate.stream.errors import FoveateError, InputError
 from foveate.stream.health import Health
 from foveate.stream.publisher import END, HEALTH, RESULT
 from foveate.stream.results import Result
-from foveate.stream.sockets import Sockets, connect
+from foveate.stream.sockets import Sockets, connect, speaks_zeromq
 
 _OPTIONS = {zmq.RCVHWM: 10_000, zmq.MAXMSGSIZE: MAX_HEADER_BYTES}
 _REFUSED = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
+# A run that cannot decrypt our greeting hangs up without a word. So, once, does one that is ending.
+_HUNG_UP = zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
+_MOST_HANG_UPS = 3
 
 
 class _End(Struct):
@@ -47,11 +51,12 @@ class Subscription(Closing):
         self._live = False
         self._previous: int | None = None
         self._unsent = 0
+        self._hang_ups = 0
         self._sockets = Sockets(keys)
         self._finalize = weakref.finalize(self, self._sockets.close)
         self._socket = self._sockets.open(zmq.SUB, endpoint, _OPTIONS, role="subscriber")
-        self._monitor = self._sockets.enter_context(self._socket.get_monitor_socket(_REFUSED))
-        self._sockets.callback(self._socket.disable_monitor)
+        events = _REFUSED | _HUNG_UP | zmq.EVENT_HANDSHAKE_SUCCEEDED
+        self._monitor = self._sockets.watch(self._socket, events)
         self._socket.subscribe(b"")
         connect(self._socket, endpoint)
 
@@ -84,11 +89,20 @@ class Subscription(Closing):
     def _wait(self, deadline: float | None) -> None:
         timeout = None if deadline is None else max(0.0, deadline - time.monotonic())
         ready, _, _ = zmq.select([self._socket, self._monitor], [], [], timeout)
-        if self._monitor in ready:
+        if self._monitor in ready and self._is_refused():
             self.close()
             raise InputError(f"{self._endpoint} refuses us: its keys and these differ.")
         if not ready:
             raise TimeoutError(f"No result came from {self._endpoint} in {self._timeout} s.")
+
+    def _is_refused(self) -> bool:
+        """Only the latest handshake counts, as earlier ones may have met another run."""
+        event = 0
+        while self._monitor.poll(0):
+            event = recv_monitor_message(self._monitor)["event"]
+        hung_up = event == _HUNG_UP and speaks_zeromq(self._endpoint)
+        self._hang_ups = self._hang_ups + 1 if hung_up else 0
+        return bool(event & _REFUSED) or self._hang_ups >= _MOST_HANG_UPS
 
     def _read(self) -> bool:
         """Take up one message, if there is one. Topics of a later release are passed over."""

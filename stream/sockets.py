@@ -80,6 +80,14 @@ class Sockets(ExitStack):
             socket.curve_serverkey = public_key(keys, "node")
         return socket
 
+    def watch(self, socket: Socket, events: int) -> Socket:
+        """A socket on which these events of another arrive. A full one would block that other."""
+        address = f"inproc://events-{id(socket)}"
+        socket.monitor(address, events)
+        watcher = self._socket(zmq.PAIR, address, {zmq.RCVHWM: 0})
+        self.callback(socket.monitor, None, 0)
+        return connect(watcher, address)
+
     def _socket(self, kind: int, endpoint: str, options: Options | None) -> Socket:
         socket = self.enter_context(self._context.socket(kind))
         socket.copy_threshold = _LENT_FROM
@@ -114,6 +122,18 @@ def connect(socket: Socket, endpoint: str) -> Socket:
             f"Cannot connect to {endpoint}: {zmq.strerror(error.errno or 0)}."
         ) from None
     return socket
+
+
+def speaks_zeromq(endpoint: str) -> bool:
+    """Whether a ZeroMQ socket answers at a TCP endpoint, and not just a tunnel to nowhere."""
+    parts = urlsplit(endpoint)
+    if parts.scheme != "tcp" or parts.port is None:
+        return False
+    try:
+        with system.create_connection((parts.hostname, parts.port), timeout=1) as knock:
+            return knock.recv(1) == b"\xff"  # the start of its greeting
+    except OSError:
+        return False
 
 
 def send(socket: Socket, message: object) -> bool:

@@ -2,8 +2,10 @@ import os
 import re
 import shutil
 import signal
+import socketserver
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import msgpack
@@ -16,7 +18,9 @@ import foveate
 from foveate.nodes.settings.video import FEEDBACK_LAG
 from foveate.stream.backlog import DEPTH
 from foveate.stream.envelope import STAGES
+from foveate.stream.health import HealthMeter
 from foveate.stream.keys import make_keys
+from foveate.stream.publisher import Publisher
 
 
 @pytest.fixture
@@ -88,6 +92,34 @@ def test_with_keys_only_their_holders_can_subscribe(live, endpoint, tmp_path):
     for keys in None, other:
         with pytest.raises(foveate.InputError, match="keys"):
             next(foveate.subscribe(endpoint, keys=keys, timeout=20))
+
+
+@pytest.mark.parametrize("run_has_keys", [True, False])
+def test_keys_from_another_folder_are_refused(endpoint, tmp_path, run_has_keys):
+    for name in "ours", "other":
+        make_keys(tmp_path / name)
+    with (
+        Publisher(
+            endpoint,
+            tmp_path / "ours" if run_has_keys else None,
+            HealthMeter(one_clock=True).health,
+        ),
+        pytest.raises(foveate.InputError, match="keys"),
+    ):
+        next(foveate.subscribe(endpoint, keys=tmp_path / "other", timeout=10))
+
+
+def test_a_tunnel_to_a_run_that_has_not_started_is_no_refusal(tmp_path):
+    make_keys(tmp_path / "keys")
+    with socketserver.TCPServer(("127.0.0.1", 0), socketserver.BaseRequestHandler) as tunnel:
+        threading.Thread(target=tunnel.serve_forever, args=[0.01], daemon=True).start()
+        endpoint = f"tcp://127.0.0.1:{tunnel.server_address[1]}"
+        with (
+            foveate.subscribe(endpoint, keys=tmp_path / "keys", timeout=1.5) as subscription,
+            pytest.raises(TimeoutError),
+        ):
+            next(subscription)
+        tunnel.shutdown()
 
 
 def example(language):
