@@ -5,6 +5,8 @@ from pathlib import Path
 
 from foveate.stream.errors import InputError
 
+_FURTHER = "further cells"
+
 
 def find_labels(test: Path) -> Path | None:
     """The labels.csv in a folder of photos, or else beside it."""
@@ -13,10 +15,13 @@ def find_labels(test: Path) -> Path | None:
 
 
 def read_labels(path: Path, folder: Path, known: set[str]) -> dict[Path, set[str]]:
-    """A CSV of `photo` and `names`: one name as it is in `known`, or several between spaces."""
+    """A CSV of `photo` and `names`: one name as it is in `known`, or several.
+
+    Spaces or commas separate several, and any cells beyond the header's hold more.
+    """
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            rows = list(csv.DictReader(file, restval="", skipinitialspace=True))
+            rows = list(csv.DictReader(file, restkey=_FURTHER, restval="", skipinitialspace=True))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (UnicodeDecodeError, csv.Error):
@@ -25,8 +30,16 @@ def read_labels(path: Path, folder: Path, known: set[str]) -> dict[Path, set[str
         raise InputError(f"{path} needs the header `photo,names`, and a row for each test photo.")
     labels: dict[Path, set[str]] = {}
     for row in rows:
-        photo, names = row["photo"].strip(), row["names"].strip()
-        if photo:
+        if photo := row["photo"].strip():
             right = labels.setdefault(folder / photo, set())
-            right.update([names] if names in known else names.split())
+            for cell in row["names"], *row.get(_FURTHER, ()):
+                right.update(_names(cell.strip(), known))
     return labels
+
+
+def _names(text: str, known: set[str]) -> list[str]:
+    if text in known:
+        return [text]
+    if "," in text:
+        return [name for part in text.split(",") for name in _names(part.strip(), known)]
+    return text.split()

@@ -76,6 +76,13 @@ def test_pruning_scores_five_conditions_against_the_labels(tmp_path):
     assert "<svg" in (tmp_path / "plot.svg").read_text()
 
 
+@pytest.mark.parametrize("names", ["green tea,book", '"green tea, book"', "green tea,,book,"])
+def test_no_label_is_lost_after_a_comma(tmp_path, names):
+    (tmp_path / "labels.csv").write_text(f"photo,names\np2.jpg,{names}\n")
+    labels = read_labels(tmp_path / "labels.csv", tmp_path, {"green tea", "book"})
+    assert labels == {tmp_path / "p2.jpg": {"green tea", "book"}}
+
+
 def test_labels_are_read_as_a_spreadsheet_saves_them(tmp_path):
     text = '\ufeffphoto,names\r\na.jpg,green tea\r\n\r\nb.jpg,"tin jar"\r\nc.jpg\r\n,\r\n'
     (tmp_path / "labels.csv").write_bytes(text.encode())
