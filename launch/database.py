@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -12,7 +13,7 @@ from foveate.nodes.database.records import StoredObject, valid_name
 from foveate.nodes.database.store import Store
 from foveate.settings import SettingsLike, load_settings
 from foveate.stream.closing import Closing
-from foveate.stream.errors import InputError
+from foveate.stream.errors import InputError, Report
 
 if TYPE_CHECKING:
     from foveate.kernels.arrays import Array
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from foveate.nodes.database.view import View
 
 Key: TypeAlias = int | str  # an id or a name; where digits fit both, the id wins
+_LOG = logging.getLogger("foveate")
 
 
 class Database(Closing):
@@ -94,19 +96,25 @@ class Database(Closing):
             self.store.rename(object_id, name)
             return self.store.get(object_id)
 
-    def merge(self, key: Key, into: Key) -> StoredObject:
-        """Make two objects one, with every view of both. `into` keeps its id and its name."""
+    def merge(self, key: Key, into: Key, *, report: Report = _LOG.warning) -> StoredObject:
+        """Make two objects one, with every view of both. `into` keeps its id and its name.
+
+        If both had a name, `report` is told which one goes.
+        """
         with self.store.transaction():
-            object_id, heir = self.store.resolve(key), self.store.resolve(into)
-            if object_id == heir:
+            old, heir = self.store.get(key), self.store.get(into)
+            if old.id == heir.id:
                 raise InputError(f"{key!r} and {into!r} are the same object already.")
-            self.store.merge(object_id, heir)
-            return self.store.get(heir)
+            self.store.merge(old.id, heir.id)
+            merged = self.store.get(heir.id)
+        if old.name and heir.name:
+            report(f'The name "{old.name}" goes, and "{heir.name}" stays.')
+        return merged
 
     def forget(self, *keys: Key) -> list[StoredObject]:
-        """Erase objects and their pictures: all of these, or none if one is unknown."""
+        """Erase objects and their pictures: all of these, or none if one is unknown or merged."""
         with self.store.transaction():
-            things = list(dict.fromkeys(map(self.store.get, keys)))
+            things = list(dict.fromkeys(map(self.store.exactly, keys)))
             for thing in things:
                 self.store.forget(thing.id)
             return things

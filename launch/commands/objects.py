@@ -9,14 +9,13 @@ import typer
 
 from foveate.commands.listing import origin, print_json, print_objects, print_table
 from foveate.commands.options import ConfigOption, DbOption, database_path
-from foveate.commands.terminal import counted, say
+from foveate.commands.terminal import counted, printable, say
 from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
     from foveate.database import Database
     from foveate.nodes.database.location import Mode
-    from foveate.nodes.database.records import StoredObject
 
 objects = typer.Typer(
     help="List, name, merge, forget, export and import objects.", no_args_is_help=True
@@ -55,6 +54,7 @@ def show(
     with _open(db, config, "read") as database:
         thing = database.get(key)
         aliases = database.aliases(thing.id)
+        names = {merge.id: merge.name for merge in database.store.merges().values() if merge.name}
         views = [
             {
                 "id": view_id,
@@ -69,8 +69,8 @@ def show(
         print_json(asdict(thing) | {"aliases": aliases, "view_details": views})
         return
     print_objects([thing])
-    if aliases:
-        print("\nMerged into it:", ", ".join(map(str, aliases)))
+    if merged := [f'{old} ("{names[old]}")' if old in names else str(old) for old in aliases]:
+        print("\nMerged into it:", printable(", ".join(merged)))
     print()
     print_table(
         ("VIEW", "WIDTH", "HEIGHT", "KEYPOINTS", "ORIGIN"),
@@ -107,8 +107,8 @@ def merge(
     """Make two objects one, with the views of both."""
     with _open(db, config, "write") as database:
         old = database.get(key)
-        thing = database.merge(key, into)
-    _report(as_json, thing, f"Merged {_title(old)} into {_title(thing)}.")
+        thing = database.merge(key, into, report=say)
+    _report(as_json, thing, f"Merged {old.title} into {thing.title}.")
 
 
 @objects.command()
@@ -121,7 +121,7 @@ def forget(
     """Erase objects and their pictures."""
     with _open(db, config, "write") as database:
         things = database.forget(*keys)
-    _report(as_json, things, f"Forgot {', '.join(map(_title, things))}.")
+    _report(as_json, things, f"Forgot {', '.join(thing.title for thing in things)}.")
 
 
 @objects.command()
@@ -191,7 +191,3 @@ def _report(as_json: bool, value: object, *sentences: str) -> None:
     else:
         for sentence in sentences:
             say(sentence)
-
-
-def _title(thing: StoredObject) -> str:
-    return f'object {thing.id} ("{thing.name}")' if thing.name else f"object {thing.id}"

@@ -95,6 +95,7 @@ def _outlined(views: Iterator[tuple[str, View]]) -> Iterator[tuple[str, View]]:
 
 def _store(views: Iterator[tuple[str, View]], db: Path, settings: StageSettings) -> Counter[str]:
     """How many views each name gained. No database is made unless there is one to store."""
+    from foveate.nodes.database.errors import SamePicture
     from foveate.nodes.database.store import Store
 
     taught: Counter[str] = Counter()
@@ -104,6 +105,9 @@ def _store(views: Iterator[tuple[str, View]], db: Path, settings: StageSettings)
             for batch in chain([first], batches):
                 with store.transaction():
                     for name, view in batch:
-                        store.add_named(name, view)
-                taught.update(name for name, _ in batch)
+                        try:
+                            store.add_named(name, view)
+                            taught[name] += 1
+                        except SamePicture as error:
+                            say(str(error), style="red")
     return taught

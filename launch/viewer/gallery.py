@@ -37,8 +37,16 @@ class ObjectQuery(Struct):
     key: str
 
 
-class Edit(Struct, forbid_unknown_fields=True):
+class Seen(Struct, forbid_unknown_fields=True):
+    """An object as the page showed it when the user acted."""
+
+    name: str | None
+    aliases: list[int]
+
+
+class Edit(Struct, forbid_unknown_fields=True, kw_only=True):
     id: int
+    seen: Seen | None = None
 
 
 class Rename(Edit):
@@ -47,6 +55,7 @@ class Rename(Edit):
 
 class Merge(Edit):
     into: int
+    into_seen: Seen | None = None
 
 
 class DraggedBox(Struct, forbid_unknown_fields=True):
@@ -101,7 +110,13 @@ class GalleryRoutes:
 
     async def _object(self, request: web.Request) -> web.Response:
         key = read_query(request, ObjectQuery).key
-        return reply(await self._use(lambda database: _card(database, database.get(key))))
+
+        def details(database: Database) -> dict[str, Any]:
+            with database.store.snapshot():
+                thing = database.get(key)
+                return _card(database, thing) | {"aliases": database.aliases(thing.id)}
+
+        return reply(await self._use(details))
 
     async def _picture(self, request: web.Request) -> web.Response:
         view_id = int(request.match_info["view"])
@@ -110,15 +125,32 @@ class GalleryRoutes:
 
     async def _rename(self, request: web.Request) -> web.Response:
         edit = await read_body(request, Rename)
-        return reply(await self._edit(lambda database: database.rename(edit.id, edit.name)))
+
+        def rename(database: Database) -> StoredObject:
+            # A merge since does no harm here, as long as no unseen name is written over.
+            _require_name(database.get(edit.id), edit.id, edit.seen)
+            return database.rename(edit.id, edit.name)
+
+        return reply(await self._edit(rename))
 
     async def _merge(self, request: web.Request) -> web.Response:
         edit = await read_body(request, Merge)
-        return reply(await self._edit(lambda database: database.merge(edit.id, edit.into)))
+
+        def merge(database: Database) -> StoredObject:
+            _require_as_seen(database, edit.id, edit.seen)
+            _require_as_seen(database, edit.into, edit.into_seen)
+            return database.merge(edit.id, edit.into, report=lambda _: None)  # the page has asked
+
+        return reply(await self._edit(merge))
 
     async def _forget(self, request: web.Request) -> web.Response:
         edit = await read_body(request, Edit)
-        (thing,) = await self._edit(lambda database: database.forget(edit.id))
+
+        def forget(database: Database) -> list[StoredObject]:
+            _require_as_seen(database, edit.id, edit.seen)
+            return database.forget(edit.id)
+
+        (thing,) = await self._edit(forget)
         if (target := self._pipeline.controls.find) and target in (str(thing.id), thing.name):
             self._pipeline.steer(find=None)
         return reply(thing)
@@ -147,7 +179,12 @@ class GalleryRoutes:
 
     async def _edit(self, job: Callable[[Database], Answer]) -> Answer:
         self._require_writable()
-        return await self._use(job)
+
+        def at_once(database: Database) -> Answer:
+            with database.store.transaction():
+                return job(database)
+
+        return await self._use(at_once)
 
     async def _use(self, job: Callable[[Database], Answer]) -> Answer:
         def work() -> Answer:
@@ -164,6 +201,22 @@ def _card(database: Database, thing: StoredObject) -> dict[str, Any]:
     return asdict(thing) | {"cover": store.cover(thing.id), "view_ids": store.views_of(thing.id)}
 
 
+def _require_name(thing: StoredObject, object_id: int, seen: Seen | None) -> None:
+    if seen and thing.name != seen.name:
+        now = f'is called "{thing.name}"' if thing.name else "has no name"
+        raise InputError(f"Object {object_id} {now} by now, so nothing was changed.")
+
+
+def _require_as_seen(database: Database, object_id: int, seen: Seen | None) -> None:
+    """A run or another user may have changed the object while the page's question was open."""
+    thing = database.store.exactly(object_id)
+    if seen and (new := sorted(set(database.aliases(object_id)) - set(seen.aliases))):
+        raise InputError(
+            f"Object {new[0]} has been merged into {thing.title}, so nothing was changed."
+        )
+    _require_name(thing, object_id, seen)
+
+
 def _coincide(one: Box, other: Box) -> bool:
     def area(x0: float, y0: float, x1: float, y1: float) -> float:
         return max(x1 - x0, 0) * max(y1 - y0, 0)
@@ -173,6 +226,6 @@ def _coincide(one: Box, other: Box) -> bool:
 
 
 def _absorb(database: Database, object_id: int, taught: int) -> None:
-    with suppress(Missing), database.store.transaction():
+    with suppress(Missing):
         if database.get(object_id).name is None:
             database.merge(object_id, taught)

@@ -13,13 +13,15 @@ from pathlib import Path
 from typing import Any
 
 from foveate.nodes.database import migrations, schema
-from foveate.nodes.database.errors import Busy, NoRoom, explain
+from foveate.nodes.database.errors import NoRoom, Replaced, explain
 from foveate.nodes.database.location import touch_private
 from foveate.nodes.database.records import folded
+from foveate.nodes.database.replacement import Original
 from foveate.stream.errors import FoveateError, InputError
 
 PATIENCE = 30.0  # seconds to wait for another program's lock
 HANDOVER = 1.0  # seconds to wait for a learner that is just ending
+BRIEFLY = 0.02  # seconds that a frame waits for the file, when a later try will do as well
 
 _PRAGMAS = (
     "synchronous = EXTRA",  # deleting the journal is the commit, so that is synced too
@@ -34,20 +36,26 @@ _PRAGMAS = (
 
 
 class Connection:
-    """Threads may share one; they take turns."""
+    """Threads may share one; they take turns.
 
-    def __init__(self, path: Path, *, writable: bool) -> None:
+    An `unlocked` one ignores others' locks, so it may read half of their commit.
+    """
+
+    def __init__(self, path: Path, *, writable: bool, unlocked: bool = False) -> None:
         self.path = path
         self.writable = writable
         self.write_patience = PATIENCE
+        self.retry_patience = PATIENCE  # in its place, while `refused`
+        self.refused = False  # the last write found no room, or the file held
         self._turn = threading.RLock()
         self._depth = 0
         try:
             # `rw` for a reader too, which must be able to roll back a killed writer's journal.
             # SQLite falls back to reading where the file is protected.
-            self._sqlite = _connect(path, PATIENCE)
+            self._sqlite = _connect(path, PATIENCE, "ro&immutable=1" if unlocked else "rw")
         except sqlite3.Error as error:
             raise explain(path, error) from error
+        self.original = Original(self)
         self._sqlite.create_function("folded", 1, folded, deterministic=True)
         try:
             for pragma in _PRAGMAS:
@@ -82,18 +90,31 @@ class Connection:
             return int(self.value("SELECT last_insert_rowid()"))
 
     def version(self) -> int | None:
-        """A number that others' commits change; None while one of them is under way."""
-        try:
-            with self._waiting(0):
-                return int(self.value("PRAGMA data_version"))
-        except Busy:
+        """A number that others' commits change; None while the file is held or replaced."""
+        if self.original.is_replaced():
             return None
+        try:
+            with self.snapshot(0):
+                self.original.compare()
+                if not self.original.overwritten:
+                    return int(self.value("PRAGMA data_version"))
+        except NoRoom:
+            pass
+        except InputError:
+            self.original.note_nonsense()
+        return None
 
     @contextmanager
-    def snapshot(self) -> Iterator[None]:
+    def snapshot(self, patience: float | None = None) -> Iterator[None]:
         """Let several reads see one state."""
-        with self._turn, self._atomic("BEGIN"):
-            yield
+        with self._turn:
+            if not self._depth and not self.original.is_readable():
+                raise Replaced(self.path)
+            with (
+                nullcontext() if patience is None else self._waiting(patience),
+                self._atomic("BEGIN"),
+            ):
+                yield
 
     @contextmanager
     def transaction(self, patience: float | None = None) -> Iterator[None]:
@@ -103,14 +124,7 @@ class Connection:
         """
         if not self.writable:
             raise InputError(f"The database {self.path} is open for reading only.")
-        seconds = self.write_patience if patience is None else patience
-        with (
-            self._turn,
-            nullcontext() if self._depth else self._waiting(seconds),
-            self._atomic("BEGIN IMMEDIATE"),
-        ):
-            if self._depth == 1:
-                migrations.upgrade(self)
+        with self._turn, self._atomic("BEGIN") if self._depth else self._commit(patience):
             yield
 
     def lay_out(self) -> None:
@@ -120,6 +134,23 @@ class Connection:
         self.rows(f"PRAGMA page_size = {schema.PAGE_BYTES}")
         with self.transaction():
             self.rows(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+
+    @contextmanager
+    def _commit(self, patience: float | None) -> Iterator[None]:
+        usual = self.retry_patience if self.refused else self.write_patience
+        try:
+            if self.version() is None and self.original.is_replaced():
+                raise Replaced(self.path)
+            with (
+                self._waiting(usual if patience is None else patience),
+                self._atomic("BEGIN IMMEDIATE"),
+            ):
+                migrations.upgrade(self)
+                yield
+        except NoRoom:
+            self.refused |= patience is None
+            raise
+        self.refused = False
 
     @contextmanager
     def _atomic(self, begin: str) -> Iterator[None]:

@@ -14,6 +14,14 @@ class Busy(NoRoom):
     """Another program has held the file for too long."""
 
 
+class Replaced(NoRoom):
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"The database {path} was deleted or replaced while in use; "
+            "start again to use what is there now."
+        )
+
+
 class Missing(InputError):
     """No such object or view. Another process may have just removed it."""
 
@@ -24,6 +32,15 @@ class NameTaken(InputError):
             f"Object {holder} is already called {name!r}; merge the two if they are one thing."
         )
         self.holder = holder
+
+
+class SamePicture(InputError):
+    def __init__(self, name: str, holder: int, first: str) -> None:
+        super().__init__(
+            f"That picture is taught already, as {first!r} (object {holder}), so it cannot be "
+            f"{name!r} too; `foveate objects rename` changes that name, and "
+            "`foveate objects merge` makes two objects one."
+        )
 
 
 def damaged(path: Path, detail: object) -> InputError:

@@ -4,11 +4,10 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
-from foveate.nodes.database.connection import Connection
+from foveate.nodes.database.connection import BRIEFLY, Connection
 from foveate.nodes.database.errors import NoRoom
 
 PERIOD = 5.0  # seconds between commits; shorter wears flash memory
-_BRIEFLY = 0.02  # seconds that a frame waits for the file, as the next batch will do as well
 
 
 class Presence:
@@ -31,7 +30,7 @@ class Presence:
     def save_if_due(self) -> None:
         if self._notes and time.monotonic() >= self._due:
             self._due = time.monotonic() + PERIOD
-            self._save(_BRIEFLY)
+            self._save(BRIEFLY)
 
     def close(self, patience: float) -> None:
         try:

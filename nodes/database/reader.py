@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from foveate.nodes.database import integrity, location
 from foveate.nodes.database.connection import Connection
-from foveate.nodes.database.errors import Missing, damaged
+from foveate.nodes.database.errors import Missing, NoRoom, damaged
 from foveate.nodes.database.location import Mode
 from foveate.nodes.database.records import (
     AGREED,
@@ -23,22 +24,30 @@ from foveate.nodes.database.records import (
     valid_name,
 )
 from foveate.stream.closing import Closing
-from foveate.stream.errors import InputError
+from foveate.stream.errors import FoveateError, InputError
 
 if TYPE_CHECKING:
     from foveate.nodes.database.view import View
+
+Found = TypeVar("Found")
 
 _OBJECTS = """
     SELECT id, name, (SELECT count(*) FROM views WHERE object = objects.id),
         (SELECT max(taught) FROM views WHERE object = objects.id), learned_at, last_seen, seen_again
     FROM objects
 """
+_PRESENT_ID = """
+    SELECT id FROM objects WHERE id = ?1 UNION ALL SELECT object FROM aliases WHERE id = ?1
+"""
+_NAMED = "SELECT id FROM objects WHERE name = ?"
+_ORIGIN = "SELECT origins.object FROM views JOIN origins ON view = id WHERE id = ?"
 _MATCHING = "WHERE ?1 = '' OR instr(folded(name), ?1) OR CAST(id AS TEXT) = ?1"
 
 
 class Reader(Closing):
     def __init__(self, path: Path | str, mode: Mode = "read") -> None:
         self.path = Path(path)
+        self._polled = False
         if location.admit(self.path, mode):
             location.touch_private(self.path)
         self._sql = Connection(self.path, writable=mode != "read")
@@ -61,7 +70,12 @@ class Reader(Closing):
             self._verified = True
 
     def changed(self) -> bool:
-        """Whether another connection has committed since the last call. Never waits."""
+        """Whether another connection has committed since the last call. Never waits.
+
+        A caller that asks this has frames to keep up with. So from the first call on, `view`,
+        `scan` and `resolve` do not wait for another program's lock either.
+        """
+        self._polled = True
         version = self._sql.version()
         if version is None or version == self._version:
             return False
@@ -106,27 +120,37 @@ class Reader(Closing):
 
     def origin(self, view_id: int) -> int | None:
         """The id of a view's first object, if a merge has moved the view."""
-        found: int | None = self._sql.value(
-            "SELECT origins.object FROM views JOIN origins ON view = id WHERE id = ?", int(view_id)
-        )
+        found: int | None = self._sql.value(_ORIGIN, int(view_id))
         return found
 
     def named(self, name: str) -> int | None:
         """The object with this name, even if the name is digits."""
-        found: int | None = self._sql.value(
-            "SELECT id FROM objects WHERE name = ?", valid_name(name)
-        )
+        found: int | None = self._sql.value(_NAMED, valid_name(name))
         return found
 
     def resolve(self, name_or_id: str | int) -> int:
         """The present id of an object. Where digits fit both an id and a name, the id wins."""
-        text = str(name_or_id)
-        found = self._present_id(int(text)) if re.fullmatch(r"[1-9][0-9]{0,17}", text) else None
-        if found is None and isinstance(name_or_id, str):
-            found = self.named(text)
-        if found is None:
+
+        def look_up(sql: Connection) -> int | None:
+            found = sql.value(_PRESENT_ID, _as_id(name_or_id))
+            if found is None and isinstance(name_or_id, str):
+                found = sql.value(_NAMED, valid_name(name_or_id))
+            return None if found is None else int(found)
+
+        if (found := self._read(look_up)) is None:
             raise Missing(f"There is no object {name_or_id!r} in {self.path}.")
         return found
+
+    def exactly(self, name_or_id: str | int) -> StoredObject:
+        """Like `get`, but an id that was merged away is refused, as it now leads to more."""
+        with self.snapshot():
+            thing, asked = self.get(name_or_id), _as_id(name_or_id)
+            if asked != thing.id and asked is not None and self._present_id(asked):
+                raise InputError(
+                    f"Object {asked} has been merged into {thing.title}, so nothing was changed; "
+                    f"use {thing.id} if you mean all of that."
+                )
+            return thing
 
     def view_owners(self) -> dict[int, int]:
         return dict(self._sql.rows("SELECT id, object FROM views ORDER BY id"))
@@ -162,9 +186,10 @@ class Reader(Closing):
 
         wanted = list(self.view_owners() if view_ids is None else view_ids)
         for step in integrity.in_steps(wanted):
-            with self.snapshot():
-                rows = list(integrity.checked_blobs(self._sql, "descriptions", step))
-                vectors = integrity.checked_embeddings(self._sql, step)
+            try:
+                rows, vectors = self._read(partial(_described, step=step))
+            except Missing:
+                continue
             for view_id, object_id, taught, blobs in rows:
                 arrays = unpack_description(Description(*blobs))
                 embeddings = unpack_embeddings(vectors[view_id])
@@ -172,16 +197,7 @@ class Reader(Closing):
 
     def packed(self, view_id: int) -> PackedView:
         """A view's bytes, as they are stored."""
-        with self.snapshot():
-            descriptions = list(integrity.checked_blobs(self._sql, "descriptions", [view_id]))
-            pictures = list(integrity.checked_blobs(self._sql, "pictures", [view_id]))
-            vectors = integrity.checked_embeddings(self._sql, [int(view_id)])[view_id]
-            origin = self.origin(view_id)
-        if not descriptions:
-            raise Missing(f"There is no view {view_id} in {self.path}.")
-        _, _, taught, blobs = descriptions[0]
-        _, _, _, (jpeg,) = pictures[0]
-        return PackedView(Description(*blobs), jpeg, taught, vectors, origin)
+        return self._read(partial(_packed, view_id=int(view_id)))
 
     def view(self, view_id: int) -> View:
         from foveate.nodes.database.packing import (
@@ -199,12 +215,25 @@ class Reader(Closing):
         embeddings = unpack_embeddings(packed.embeddings)
         return View(image, *description, bool(packed.taught), packed.taught == AGREED, embeddings)
 
+    def _read(self, read: Callable[[Connection], Found]) -> Found:
+        """A run reads past another program's lock. Views never change, and carry checksums."""
+        try:
+            with self._sql.snapshot(0 if self._polled else None):
+                return read(self._sql)
+        except NoRoom as error:
+            if not self._polled:
+                raise
+            if not self._sql.original.is_replaced():
+                with (
+                    suppress(FoveateError),
+                    closing(Connection(self.path, writable=False, unlocked=True)) as unlocked,
+                ):
+                    return read(unlocked)
+            self._version = None  # so that the caller takes up later what it misses now
+            raise Missing(str(error)) from error
+
     def _present_id(self, object_id: int) -> int | None:
-        found: int | None = self._sql.value(
-            "SELECT id FROM objects WHERE id = ?1 "
-            "UNION ALL SELECT object FROM aliases WHERE id = ?1",
-            object_id,
-        )
+        found: int | None = self._sql.value(_PRESENT_ID, object_id)
         return found
 
     def _objects(self, clause: str, *values: object) -> list[StoredObject]:
@@ -214,6 +243,27 @@ class Reader(Closing):
                 f"{_OBJECTS} {clause}", *values
             )
         ]
+
+
+def _as_id(name_or_id: str | int) -> int | None:
+    text = str(name_or_id)
+    return int(text) if re.fullmatch(r"[1-9][0-9]{0,17}", text) else None
+
+
+def _described(sql: Connection, step: list[int]) -> tuple[list[Any], dict[int, dict[str, bytes]]]:
+    rows = list(integrity.checked_blobs(sql, "descriptions", step))
+    return rows, integrity.checked_embeddings(sql, step)
+
+
+def _packed(sql: Connection, view_id: int) -> PackedView:
+    descriptions, vectors = _described(sql, [view_id])
+    pictures = list(integrity.checked_blobs(sql, "pictures", [view_id]))
+    if not (descriptions and pictures):
+        raise Missing(f"There is no view {view_id} in {sql.path}.")
+    _, _, taught, blobs = descriptions[0]
+    _, _, _, (jpeg,) = pictures[0]
+    origin = sql.value(_ORIGIN, view_id)
+    return PackedView(Description(*blobs), jpeg, taught, vectors[view_id], origin)
 
 
 def check(path: Path | str, *, may_create: bool) -> None:

@@ -31,6 +31,10 @@ class StoredObject(Struct, frozen=True):
     last_seen: float | None  # None if it was taught and has not been seen since
     seen_again: bool  # in a later visit than the one in which it was learned
 
+    @property
+    def title(self) -> str:
+        return f'object {self.id} ("{self.name}")' if self.name else f"object {self.id}"
+
 
 class Merge(NamedTuple):
     """An object as it was when it was merged away."""

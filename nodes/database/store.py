@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from foveate.nodes.database import location, schema
-from foveate.nodes.database.connection import LearnerLock
-from foveate.nodes.database.errors import NameTaken, NoRoom
+from foveate.nodes.database.connection import BRIEFLY, LearnerLock
+from foveate.nodes.database.errors import NameTaken, NoRoom, SamePicture
 from foveate.nodes.database.location import Mode
 from foveate.nodes.database.presence import Presence
 from foveate.nodes.database.reader import Reader
@@ -58,7 +58,7 @@ class Store(Reader):
         if self._lock is None:
             self.verify()
             self._lock = LearnerLock(self.path)
-            self._sql.write_patience = LEARNER_PATIENCE
+            self._sql.write_patience, self._sql.retry_patience = LEARNER_PATIENCE, BRIEFLY
             with suppress(NoRoom), self.transaction():
                 pass  # upgrades an older format now, so that no frame waits for that
 
@@ -94,19 +94,25 @@ class Store(Reader):
             return self._insert_view(self.resolve(object_id), packed)
 
     def add_named(self, name: str, view: View) -> int:
-        """Give the object of this name a view, unless it has that very one. It may be new."""
+        """Give the object of this name a view, unless it has that very one. It may be new.
+
+        Raises `SamePicture` if only another name has that view, as nothing could tell them apart.
+        """
         from foveate.nodes.database.packing import pack
 
+        packed = pack(view)
         with self._growing():
             object_id = self.named(name)
+            alike = self._sql.rows("SELECT id, object FROM views WHERE bytes = ?", packed.size)
+            holders = [owner for view_id, owner in alike if self.packed(view_id) == packed]
+            if object_id is not None and object_id in holders:
+                return object_id
+            for holder in map(self.get, holders):
+                if holder.name is not None:
+                    raise SamePicture(name, holder.id, holder.name)
             if object_id is None:
                 return self.add_object([view], name)[0]
-            packed = pack(view)
-            alike = self._sql.rows(
-                "SELECT id FROM views WHERE object = ? AND bytes = ?", object_id, packed.size
-            )
-            if all(self.packed(view_id) != packed for (view_id,) in alike):
-                self._insert_view(object_id, packed)
+            self._insert_view(object_id, packed)
             return object_id
 
     def add_embeddings(self, embeddings: Mapping[int, Mapping[str, Array]]) -> None:
@@ -182,7 +188,7 @@ class Store(Reader):
 
     def forget(self, object_id: int) -> None:
         with self.transaction():
-            self._sql.rows("DELETE FROM objects WHERE id = ?", self.resolve(object_id))
+            self._sql.rows("DELETE FROM objects WHERE id = ?", self.exactly(object_id).id)
 
     def mark_seen(self, object_ids: Iterable[int], *, again: bool) -> None:
         """Note that these are in view; `again` if in a later visit than their first."""
@@ -192,14 +198,17 @@ class Store(Reader):
     def make_room(self, keep: Collection[int] = ()) -> list[int]:
         """At the size limit, forget the oldest unnamed objects that were never seen again.
 
-        Raises `NoRoom`, and forgets nothing, if one more view would still not fit.
+        Raises `NoRoom`, and forgets nothing, if one more view would still not fit, or if the file
+        cannot be written just now.
         """
-        largest = self._largest_write or self._sql.value("SELECT max(bytes) FROM views") or 0
-        location.check_space(self.path, largest)
-        if self.used_bytes() + largest <= self._limit:
-            return []
-        spared = {*keep, *self._presence.seen_again()}
         with self.transaction():
+            if self._sql.refused:  # only a real write shows that the cause has passed
+                self._sql.rows(f"PRAGMA user_version = {schema.VERSION}")
+            largest = self._largest_write or self._sql.value("SELECT max(bytes) FROM views") or 0
+            location.check_space(self.path, largest)
+            if self.used_bytes() + largest <= self._limit:
+                return []
+            spared = {*keep, *self._presence.seen_again()}
             spared = {self._present_id(int(object_id)) or 0 for object_id in spared}
             expendable = [row for row in self._sql.rows(_EXPENDABLE) if row[0] not in spared]
             self.require_room(largest - sum(size for _, size in expendable))

@@ -62,6 +62,32 @@ def test_show_finds_a_merged_id_and_lists_every_view(db):
     assert [view["id"] for view in shown["view_details"]] == [1, 2, 3]
 
 
+def test_a_merge_says_which_name_goes_and_show_remembers_it(db, caplog):
+    assert 'The name "1" goes, and "tea" stays.' in objects("merge", "2", "tea")
+    assert 'Merged into it: 2 ("1")' in objects("show", "tea")
+    with foveate.Database(db) as database:
+        database.merge("tea", 3)
+    assert 'The name "tea" goes' in caplog.text
+
+
+def test_an_id_that_was_merged_away_erases_nothing(db):
+    objects("merge", "2", "1")
+    assert 'merged into object 1 ("tea")' in objects("forget", "3", "2", status=2)
+    with foveate.Database(db) as database, pytest.raises(foveate.InputError, match="merged"):
+        database.forget(2)
+    assert summary() == [(1, "tea", 3), (3, UNRULY, 1)]
+
+
+def test_a_photo_under_a_second_name_is_refused_and_the_rest_are_taught(db):
+    Path("photos").mkdir()
+    for name, seed in ("Tea", 1), ("jam", 8):
+        cv2.imwrite(f"photos/{name}.png", draw_package(seed))
+    command = [sys.executable, "-m", "foveate", "teach", "--from", "photos", "--db", db]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, "already, as 'tea'" in done.stderr) == (2, True)
+    assert summary()[3:] == [(4, "jam", 1)]
+
+
 def test_objects_are_renamed_and_forgotten_by_id_or_name(db):
     objects("rename", "1", "green tea")  # the id wins over the name "1"
     objects("rename", "3", "--remove")

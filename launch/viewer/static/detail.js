@@ -9,6 +9,10 @@ const PERIOD_MS = 2000;
 
 let thing = null;
 
+/** Sent with an edit, which is refused if the object is no longer what the user saw. */
+const seen = ({ name, aliases }) => ({ name, aliases });
+const isUntouched = () => $("#name").value.trim() === (thing.name ?? "");
+
 /** The user has clicked an object, in the picture or the gallery. */
 export async function pick({ id, track }) {
   const { merging } = state;
@@ -18,7 +22,7 @@ export async function pick({ id, track }) {
 
 function show(fresh) {
   const isAnother = fresh.id !== thing?.id;
-  if (isAnother || (fresh.name !== thing.name && document.activeElement !== $("#name"))) {
+  if (isAnother || (fresh.name !== thing.name && (isUntouched() || document.activeElement !== $("#name")))) {
     $("#name").value = fresh.name ?? "";
   }
   if (fresh.view_ids.join() !== thing?.view_ids.join()) {
@@ -52,9 +56,11 @@ async function refresh() {
 }
 
 async function rename() {
+  if (isUntouched()) return $("#name").blur();
   const named = thing;
   try {
-    const renamed = await edit("rename", { id: named.id, name: $("#name").value.trim() || null });
+    const renamed = await edit("rename", { id: named.id, seen: seen(named), name: $("#name").value.trim() || null });
+    if (thing?.id === renamed.id) show({ ...thing, name: renamed.name });
     relabel(named.id, renamed);
     $("#name").blur();
   } catch (error) {
@@ -66,15 +72,17 @@ async function rename() {
 async function merge(old, heir, preface = "") {
   update({ merging: null });
   const question = `${preface}Merge ${title(old)} into ${title(heir)}?`;
-  if (!(await confirmed(question, "They become one object with the views of both. This cannot be undone.", "Merge"))) return;
-  relabel(old.id, await edit("merge", { id: old.id, into: heir.id }));
+  const names = old.name && heir.name ? ` The name "${old.name}" goes, and "${heir.name}" stays.` : "";
+  const consequence = `They become one object with the views of both.${names} This cannot be undone.`;
+  if (!(await confirmed(question, consequence, "Merge"))) return;
+  relabel(old.id, await edit("merge", { id: old.id, seen: seen(old), into: heir.id, into_seen: seen(heir) }));
   update({ selected: { id: heir.id } });
 }
 
 async function forget() {
   const doomed = thing;
   if (!(await confirmed(`Forget ${title(doomed)}?`, "Its pictures are erased. This cannot be undone.", "Forget"))) return;
-  await edit("forget", { id: doomed.id });
+  await edit("forget", { id: doomed.id, seen: seen(doomed) });
   relabel(doomed.id, null);
   toast(`Forgot ${title(doomed)}.`);
 }

@@ -230,10 +230,37 @@ def test_objects_are_merged_by_picking_or_by_a_taken_name(gallery, visit, db):
     expect(page.locator("#detail-facts")).to_contain_text("Id 99 · 2 views")
     page.locator("#name").fill("soap")
     press(page, "Save")
+    expect(page.locator("#confirm")).to_contain_text('to fit" goes, and "soap" stays')
     press(page, "Merge")
     expect(page.locator("#detail-facts")).to_contain_text("Id 2 · 3 views")
     with foveate.Database(db) as database:
         assert database.aliases("soap") == [99, 100]
+
+
+@pytest.mark.parametrize(("old", "heir"), [(100, 99), (99, 100)])
+def test_a_merge_while_the_question_is_open_stops_the_forgetting(gallery, visit, db, old, heir):
+    page = visit(gallery)
+    card(page, 100).click()
+    press(page, "Forget…")
+    with foveate.Database(db) as database:
+        database.merge(old, heir)
+        press(page, "Forget")
+        expect(page.locator("#toast")).to_contain_text(f"{old} has been merged into object {heir}")
+        assert database.get(heir).views == 2
+
+
+def test_a_name_given_elsewhere_survives_saving_the_focused_field(gallery, visit, db):
+    with foveate.Database(db) as database:
+        database.rename(100, None)
+        page = visit(gallery)
+        card(page, 100).click()
+        expect(page.locator("#name")).to_be_focused()
+        database.rename(100, "keys")
+        expect(page.locator("#name")).to_have_value("keys")
+        database.rename(100, "house keys")
+        press(page, "Save")
+        expect(page.locator("#name")).to_have_value("house keys")
+        assert database.get(100).name == "house keys"
 
 
 def test_on_a_phone_all_fits_and_a_finger_draws_a_box(run, camera, visit):

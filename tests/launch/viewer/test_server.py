@@ -108,6 +108,17 @@ def test_a_bad_request_gets_a_sentence(viewer, path, body):
     assert json.loads(answer)["error"]
 
 
+@pytest.mark.parametrize(
+    ("path", "rest"), [("forget", {}), ("rename", {"name": None}), ("merge", {"into": 2})]
+)
+def test_an_edit_is_refused_if_the_object_was_named_since_it_was_seen(viewer, db, path, rest):
+    before = db.read_bytes()
+    edit = {"id": 1, "seen": {"name": None, "aliases": []}}
+    status, answer = ask(viewer.address, path, edit | rest)
+    assert (status, 'is called "tea"' in json.loads(answer)["error"]) == (400, True)
+    assert db.read_bytes() == before
+
+
 @pytest.mark.parametrize("typed", ["äpfel", "A\u0308PF", " Äpfel "])
 def test_the_gallery_filters_in_any_case_and_spelling(viewer, typed):
     ask(viewer.address, "rename", {"id": 2, "name": "Äpfel"})

@@ -1,10 +1,12 @@
 import os
 import random
+import shutil
 import signal
 import sqlite3
 import subprocess
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -126,7 +128,9 @@ def test_a_file_size_quota_stops_writes_and_damages_nothing(spawn):
     assert learner.wait() == 0
 
 
-def test_a_read_only_folder_can_be_read_and_refuses_learning(filled, spawn, own_mounts):
+@pytest.mark.parametrize("version", range(1, schema.VERSION + 1))
+def test_a_read_only_folder_can_be_read_and_refuses_learning(path, spawn, own_mounts, version):
+    shutil.copy(Path(__file__).with_name("formats") / f"{version}.database", path)
     code = """
         subprocess.run(["mount", "--bind", "-o", "ro", path.parent, path.parent], check=True)
         with Store(path) as store:
@@ -137,7 +141,7 @@ def test_a_read_only_folder_can_be_read_and_refuses_learning(filled, spawn, own_
             print(error)
     """
     count, refusal = spawn(code, under=own_mounts).stdout.read().splitlines()
-    assert count == "4"
+    assert count == "3"
     assert "read-only" in refusal
 
 

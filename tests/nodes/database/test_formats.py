@@ -133,3 +133,10 @@ def test_those_who_have_format_1_open_follow_an_upgrade_by_another(first):
             other.add_embeddings({1: {"a": np.ones(3)}})
         writer.add_embeddings({1: {"b": np.ones(3)}})
         assert list(reader.view(1).embeddings) == ["a", "b"]
+
+
+def test_format_1_is_read_past_a_lock(first):
+    with Store(first) as store, closing(sqlite3.connect(first)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        assert not store.changed()
+        assert len(store.view(1).keypoints) == 150

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foveate import InputError
-from foveate.nodes.database.errors import Missing, NoRoom
+from foveate.nodes.database.errors import Missing, NoRoom, SamePicture
 from foveate.nodes.database.store import Store
 from foveate.nodes.settings.database import DatabaseSettings
 
@@ -84,6 +84,17 @@ def test_a_bad_or_taken_name_changes_nothing(filled, files, name):
 def test_a_name_from_a_mac_folder_is_the_name_as_typed(store, view):
     store.add_object([view()], "cafe\u0301")
     assert store.resolve("caf\u00e9") == 1
+
+
+def test_the_same_picture_under_a_second_name_is_refused(filled, files, view):
+    with Store(filled, mode="write") as store:
+        store.rename(2, "jam")
+        before = files()
+        for name in "Tea", "jam":
+            with pytest.raises(SamePicture, match=r"as 'tea' \(object 1\).*rename.*merge"):
+                store.add_named(name, view(1, taught=True, embedded=["net"]))
+        assert files() == before
+        assert store.add_named("Tea", view(7, taught=True)) == 4
 
 
 def test_a_failed_batch_leaves_nothing(store, view):
@@ -180,6 +191,9 @@ def test_any_edits_leave_what_a_plain_model_predicts(view, edits):
                     made += 1
                     store.add_object([view(keypoints=1)])
                     heirs[made], views[made] = made, made
+                elif heirs.get(one, one) != one and edit == "f":
+                    with pytest.raises(InputError, match=f"merged into object {heirs[one]}"):
+                        store.forget(one)
                 elif one in heirs and edit == "f":
                     store.forget(one)
                     views = {v: o for v, o in views.items() if o != heirs[one]}
