@@ -37,7 +37,7 @@ def test_the_wheel_holds_every_file_of_the_source_under_one_name(wheel):
     }
 
 
-def test_the_wheel_runs_the_demo_outside_the_checkout(wheel, tmp_path):
+def test_the_wheel_runs_the_demo_outside_the_checkout_and_uninstalls_whole(wheel, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
     scripts = tmp_path / "venv" / "bin"
     pip = [sys.executable, "-m", "pip", "--python", scripts / "python"]
@@ -49,7 +49,8 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(wheel, tmp_path):
     command = [scripts / "foveate", "demo", "--headless", "--jsonl", "-"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "Compiling" in done.stderr
     events = [event for line in done.stdout.splitlines() for event in json.loads(line)["events"]]
     assert [event["id"] for event in events if event["type"] == "learned"] == [1, 2, 3]
-    assert list(own.glob("foveate/kernels/sift/__pycache__/*blur*"))
+    # A folder that stayed would be an empty package, which hides a later editable install.
+    subprocess.run([*pip, "uninstall", "--yes", "foveate"], check=True)
+    assert not (own / "foveate").exists()

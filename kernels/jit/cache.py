@@ -5,17 +5,17 @@ shared index goes wrong when two processes compile one kernel at the same time.
 """
 
 import hashlib
-import os
+import inspect
 import pickle
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-import numba
-from numba.core.caching import FunctionCache, NullCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, NullCache
 from numba.core.serialize import dumps
+
+from foveate.kernels.jit.editions import edition_folder
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -23,9 +23,9 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 class _CheckedFiles:
     """One file for each signature. A file that is stale or damaged counts as absent."""
 
-    def __init__(self, stem: Path, source_stamp: object) -> None:
+    def __init__(self, stem: Path, source_stamp: bytes) -> None:
         self._stem = stem
-        self._edition = repr((numba.__version__, source_stamp)).encode()
+        self._source_stamp = source_stamp
 
     def load(self, key: object) -> object:
         try:
@@ -40,13 +40,43 @@ class _CheckedFiles:
         self._path(key).write_bytes(self._checksum(payload) + payload)
 
     def _checksum(self, payload: bytes) -> bytes:
-        return hashlib.sha256(self._edition + payload).digest()
+        return hashlib.sha256(self._source_stamp + payload).digest()
 
     def _path(self, key: object) -> Path:
         return Path(f"{self._stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc")
 
 
+class _Locator:
+    """Tells Numba where a kernel's files go."""
+
+    def __init__(self, function: Callable[..., Any], py_file: str) -> None:
+        self._function, self._py_file = function, py_file
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], py_file: str) -> Self:
+        return cls(function, py_file)
+
+    def get_cache_path(self) -> str:
+        return str(edition_folder())
+
+    def ensure_cache_path(self) -> None:
+        Path(self.get_cache_path()).mkdir(exist_ok=True)
+
+    def get_source_stamp(self) -> bytes:
+        """An upgrade under a running process may change a file after its edition was named."""
+        return hashlib.sha256(Path(self._py_file).read_bytes()).digest()
+
+    def get_disambiguator(self) -> str:
+        return f"{self._function.__module__}-{self._function.__code__.co_firstlineno}"
+
+
+class _Results(CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Locator,)
+
+
 class _Cache(FunctionCache):  # type: ignore[misc]
+    _impl_class = _Results
+
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._cache_file = _CheckedFiles(
@@ -59,20 +89,5 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 def cache_for(function: Callable[..., Any]) -> object:
-    """A cache where Numba would put one, else in the temporary folder, else none."""
-    with suppress(RuntimeError):  # Numba found no folder that it may write to
-        return _Cache(function)
-    with suppress(RuntimeError, OSError):
-        numba.config.CACHE_DIR = str(_private_temporary_folder())
-        return _Cache(function)
-    return NullCache()
-
-
-def _private_temporary_folder() -> Path:
-    """The cache holds code, so nobody else may be able to write there."""
-    folder = Path(tempfile.gettempdir(), f"foveate-kernels-{os.getuid()}")
-    folder.mkdir(mode=0o700, exist_ok=True)
-    status = folder.lstat()
-    if status.st_uid != os.getuid() or status.st_mode & 0o077:
-        raise PermissionError(folder)
-    return folder
+    has_source = Path(inspect.getfile(function)).is_file()
+    return _Cache(function) if has_source and edition_folder() else NullCache()

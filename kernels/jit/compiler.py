@@ -1,8 +1,4 @@
-"""Numba's options, in one place.
-
-Numba's cache does not notice an edit to a callee in another file, so a kernel calls only the
-kernels of its own file.
-"""
+"""Numba's options, in one place."""
 
 import logging
 from collections.abc import Callable
