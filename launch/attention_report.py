@@ -10,6 +10,7 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.attention.salience import Fixation, Salience
 from foveate.kernels.attention.sampling import stretch
 from foveate.nodes.outputs.drawing import WHITE, colour_of, draw_circle, draw_label, draw_outline
+from foveate.nodes.outputs.pictures import encode_drawing
 
 _PANEL = 512  # pixels on the longer side of each of the six panels
 _TITLE = 14  # pixels
@@ -68,7 +69,7 @@ def draw_attention(image: Array, salience: Salience, scan: list[Fixation]) -> Ar
 
 def write_picture(path: Path, picture: Array) -> None:
     path.parent.mkdir(exist_ok=True)
-    path.write_bytes(cv2.imencode(path.suffix.lower(), picture)[1].tobytes())
+    path.write_bytes(encode_drawing(picture, path.suffix))
 
 
 def _scan_path(photo: Array, scan: list[Fixation], zoom: float) -> Array:

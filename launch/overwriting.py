@@ -10,6 +10,15 @@ def refuse_overwrite(
     outputs: Iterable[Path | str | None], inputs: Iterable[Path | str | None]
 ) -> None:
     """Refuse an output that is an input or another output. `None` and `-` are no files."""
+    try:
+        _refuse_overwrite(outputs, inputs)
+    except OSError as error:
+        raise InputError(f"Cannot use {error.filename}: {error.strerror}.") from None
+
+
+def _refuse_overwrite(
+    outputs: Iterable[Path | str | None], inputs: Iterable[Path | str | None]
+) -> None:
     read = [same for path in _files(inputs) for same in _with_side_files(path)]
     written: list[Path] = []
     for output in _files(outputs):

@@ -17,6 +17,7 @@ from foveate.commands.options import (
     PhotosArgument,
     database_path,
 )
+from foveate.nodes.outputs.kinds import DRAWING
 from foveate.nodes.outputs.writable import check_writable
 from foveate.nodes.settings.attention import MOST_FIXATIONS
 from foveate.overwriting import refuse_overwrite
@@ -56,6 +57,8 @@ def attend(
     pictures = _picture_paths(paths, out) if out else {}
     db = db if find is None else database_path(db)
     refuse_overwrite([jsonl, *pictures.values()], [*paths, db, config])
+    for picture in filter(Path.exists, pictures.values()):
+        check_writable(picture, DRAWING)
 
     from foveate.attention import salience_of, scan_path, target_of
     from foveate.attention_report import draw_attention, record_attention, write_picture

@@ -10,6 +10,7 @@ import typer
 from foveate.commands.batch import Batch, named_photos, photo_paths
 from foveate.commands.options import Model, PhotosArgument
 from foveate.commands.terminal import console
+from foveate.nodes.outputs.kinds import DRAWING, DRAWING_MARK, FIGURES
 from foveate.nodes.outputs.writable import check_writable
 from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
@@ -105,9 +106,9 @@ def _check_outputs(json: str | None, plot: Path | None, inputs: Iterable[Path | 
     refuse_overwrite([json, plot], inputs)
     if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
         raise InputError(f"Cannot plot to {plot}: it must end in .png, .svg or .pdf.")
-    for output in json, plot:
+    for output, kind in (json, FIGURES), (plot, DRAWING):
         if output not in (None, "-"):
-            check_writable(Path(str(output)))
+            check_writable(Path(str(output)), kind)
 
 
 def _report(
@@ -127,4 +128,4 @@ def _report(
     elif json is not None:
         Path(json).write_text(f"{text}\n", encoding="utf-8")
     if plot:
-        draw().savefig(plot, dpi=120)
+        draw().savefig(plot, dpi=120, metadata={"Creator": DRAWING_MARK})

@@ -14,6 +14,9 @@ from foveate.nodes.database.location import replacing
 from foveate.nodes.database.reader import Reader
 from foveate.nodes.database.view import View
 from foveate.nodes.outputs.drawing import INK, colour_of, draw_label
+from foveate.nodes.outputs.kinds import DRAWING
+from foveate.nodes.outputs.pictures import encode_drawing
+from foveate.nodes.outputs.writable import check_writable
 from foveate.stream.errors import InputError
 
 SUFFIXES = (".png", ".jpg", ".jpeg")
@@ -53,8 +56,10 @@ def check_suffix(path: Path) -> None:
 
 def save_sheet(sheet: Array, path: Path) -> None:
     """Like the database, the file is for its owner only."""
+    if path.exists():
+        check_writable(path, DRAWING)
     with replacing(path) as draft:
-        draft.write_bytes(cv2.imencode(path.suffix, sheet)[1].tobytes())
+        draft.write_bytes(encode_drawing(sheet, path.suffix))
 
 
 def _draw_view(cell: Array, view: View) -> None:

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 import msgspec
 
+from foveate.nodes.outputs.kinds import RESULTS
 from foveate.nodes.outputs.sink import Sink
 from foveate.nodes.outputs.writable import check_writable
 from foveate.stream.errors import FoveateError
@@ -18,10 +19,10 @@ class JsonLines(Sink):
     """Writes to a file, which is replaced at the first result, or to standard output (`-`)."""
 
     def __init__(self, path: Path | str) -> None:
-        self._path = None if str(path) == "-" else Path(path)
+        self._path = None if str(path) in ("-", "/dev/stdout") else Path(path)
         self._file: BinaryIO | None = None
         if self._path:
-            check_writable(self._path)
+            check_writable(self._path, RESULTS)
 
     def write(self, recognized: Recognized) -> None:
         self.write_result(recognized.result)

@@ -10,6 +10,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from foveate.kernels.arrays import Array
 from foveate.nodes.capture.sources.h264 import H264Writer, is_mp4
 from foveate.nodes.outputs.drawing import annotate
+from foveate.nodes.outputs.kinds import VIDEO, VIDEO_MARK
 from foveate.nodes.outputs.sink import Sink
 from foveate.nodes.outputs.writable import check_writable
 from foveate.stream.errors import FoveateError, InputError
@@ -26,7 +27,7 @@ class VideoOut(Sink):
         self._path = Path(path)
         if not is_mp4(self._path) and self._path.suffix.lower() != ".mkv":
             raise InputError(f"The video {path} is H.264, so name it .mp4, .mov or .mkv.")
-        check_writable(self._path)
+        check_writable(self._path, VIDEO)
         self._writer: H264Writer | None = None
         self._reformatter = VideoReformatter()
         self._size = (0, 0)
@@ -39,7 +40,7 @@ class VideoOut(Sink):
         try:
             if self._writer is None:
                 self._size, self._start = _video_size(*result.size), result.time
-                self._writer = H264Writer(self._path, "libx264", _OPTIONS)
+                self._writer = H264Writer(self._path, "libx264", _OPTIONS, VIDEO_MARK)
             picture = _fitted(annotate(recognized.picture, result), *self._size)
             self._writer.write(self._yuv(picture), result.time - self._start)
         except av.FFmpegError as error:

@@ -3,14 +3,32 @@
 import os
 from pathlib import Path
 
+from foveate.nodes.outputs.kinds import Kind
 from foveate.stream.errors import InputError
 
 
-def check_writable(path: Path) -> None:
-    """Refuse a file that cannot be written, without touching it."""
+def check_writable(path: Path, kind: Kind | None = None) -> None:
+    """Refuse a file that cannot be written, or that is not of this kind, without touching it.
+
+    Give no kind only where an existing file is never replaced.
+    """
+    try:
+        cause = _obstacle(path, kind)
+    except OSError as error:
+        cause = error.strerror
+    if cause:
+        raise InputError(f"Cannot write {path}: {cause}.")
+
+
+def _obstacle(path: Path, kind: Kind | None) -> str | None:
     if path.is_dir():
-        raise InputError(f"Cannot write {path}: it is a folder.")
+        return "it is a folder"
     if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+        return f"there is no folder {path.parent}"
     if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise InputError(f"Cannot write {path}: permission is denied.")
+        return "permission is denied"
+    if path.is_block_device():
+        return "it is a disk"
+    if kind and path.is_file() and path.stat().st_size and not kind.matches(path):
+        return f"it exists and is not {kind.name}, so it is left as it is"
+    return None

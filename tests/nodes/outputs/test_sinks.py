@@ -54,9 +54,10 @@ def test_a_dash_is_standard_output(capfd):
 
 @pytest.mark.parametrize("sink", [JsonLines, VideoOut])
 def test_a_run_without_results_leaves_the_file_alone(tmp_path, sink):
-    (tmp_path / "out.mp4").write_text("earlier")
+    write(sink(tmp_path / "out.mp4"), recognized())
+    earlier = (tmp_path / "out.mp4").read_bytes()
     write(sink(tmp_path / "out.mp4"))
-    assert (tmp_path / "out.mp4").read_text() == "earlier"
+    assert (tmp_path / "out.mp4").read_bytes() == earlier
     with pytest.raises(InputError, match="there is no folder"):
         sink(tmp_path / "missing" / "out.mp4")
 
@@ -72,6 +73,7 @@ def test_a_full_disk_is_named(tmp_path, sink):
 @pytest.mark.parametrize("name", ["vidéo: 1.MP4", "a.mkv"])
 def test_the_video_shows_the_annotated_pictures_at_their_times(tmp_path, name):
     results = [recognized(100), recognized(100.04), recognized(101.5, (60, 120))]
+    write(VideoOut(tmp_path / name), results[2])  # which the next run replaces
     write(VideoOut(tmp_path / name), *results)
     with av.open(f"file:{tmp_path / name}") as video:
         frames = list(video.decode())
