@@ -92,7 +92,8 @@ class Sockets(ExitStack):
         socket = self.enter_context(self._context.socket(kind))
         socket.copy_threshold = _LENT_FROM
         for option, value in {**_OPTIONS, zmq.IPV6: "[" in endpoint, **(options or {})}.items():
-            socket.set(option, value)
+            if option != zmq.SNDBUF or not endpoint.startswith("ipc://"):  # only TCP heeds it
+                socket.set(option, value)
         return socket
 
     def _keys_for(self, endpoint: str) -> Path | None:

@@ -3,6 +3,8 @@
 It imports the stages and Numba once, so that the nodes share those pages of memory and a restart
 need not import anything. It starts no thread and runs no kernel, which keeps forking safe. When the
 supervisor goes, however that comes about, it ends every node and removes the sockets' folder.
+
+Where forking is not safe, it imports nothing, and spawns each node as a new interpreter.
 """
 
 import gc
@@ -16,10 +18,11 @@ import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib import import_module
-from multiprocessing.connection import wait
+from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 from foveate.pipeline.control_channel import ControlChannel, Exit
 from foveate.pipeline.node import serve
@@ -30,9 +33,11 @@ GRACE = 3.0  # seconds in which a node may finish its step and close its files
 
 
 class ForkServer:
-    def __init__(self, requests: socket.socket, nodes: Mapping[str, Node], wanted: list[str]):
+    def __init__(self, requests: socket.socket, method: str, table: str, wanted: list[str]):
         self._requests = requests
-        self._nodes = nodes
+        self._start_node = self._fork if method == "fork" else self._spawn
+        self._table = table
+        self._nodes: Mapping[str, Node] = resolve_name(table)
         self._wanted = wanted
         self._children: dict[BaseProcess, ControlChannel] = {}
         self._supervisor = os.getppid()
@@ -46,7 +51,7 @@ class ForkServer:
                 index, descriptors, _, _ = socket.recv_fds(self._requests, 1, 1)
                 if not index:
                     return
-                self._start(STAGES[index[0]], ControlChannel(descriptors[0]))
+                self._start_node(STAGES[index[0]], ControlChannel(descriptors[0]))
 
     def end_children(self) -> None:
         deadline = time.monotonic() + GRACE
@@ -55,7 +60,7 @@ class ForkServer:
             child.kill()
             child.join()
 
-    def _start(self, name: str, channel: ControlChannel) -> None:
+    def _fork(self, name: str, channel: ControlChannel) -> None:
         # Capture needs no Numba, and opens its source while the rest is imported.
         self._import([name] if name == STAGES[0] else self._wanted)
         child = multiprocessing.get_context("fork").Process(
@@ -65,9 +70,17 @@ class ForkServer:
         self._children[child] = channel
         self._import(self._wanted)
 
+    def _spawn(self, name: str, channel: ControlChannel) -> None:
+        with suppress(OSError):
+            self._requests.send(b"\0")  # the launcher may close its copy of the channel now
+        with Connection(os.dup(channel.fileno())) as line:  # which is inherited across the exec
+            child = multiprocessing.get_context("spawn").Process(
+                target=_live_spawned, args=(name, self._table, line)
+            )
+            child.start()
+        self._children[child] = channel
+
     def _import(self, names: Iterable[str]) -> None:
-        if sys.platform != "linux":  # macOS's frameworks do not survive a fork
-            return
         with suppress(Exception):  # the node meets the same error, and reports it
             for name in names:
                 import_module(self._nodes[name].module)
@@ -80,10 +93,7 @@ class ForkServer:
         for other in self._children.values():
             other.close()
         gc.enable()
-        sys.stdin = open(0, closefd=False)  # noqa: SIM115  (multiprocessing has replaced it)
-        with suppress(OSError):
-            Path("/proc/self/comm").write_text(f"fov-{name}")
-        serve(name, self._nodes, channel)
+        _live(name, self._nodes, channel)
 
     def _bury(self, dead: list[BaseProcess]) -> None:
         for child in dead:
@@ -93,12 +103,21 @@ class ForkServer:
             channel.close()
 
 
-def main(descriptor: str, folder: str, table: str, *wanted: str) -> None:
+def _live_spawned(name: str, table: str, line: "Connection[Any, Any]") -> None:
+    _live(name, resolve_name(table), ControlChannel(os.dup(line.fileno())))
+
+
+def _live(name: str, nodes: Mapping[str, Node], channel: ControlChannel) -> None:
+    sys.stdin = open(0, closefd=False)  # noqa: SIM115  (multiprocessing has replaced it)
+    with suppress(OSError):
+        Path("/proc/self/comm").write_text(f"fov-{name}")
+    serve(name, nodes, channel)
+
+
+def main(descriptor: str, folder: str, method: str, table: str, *wanted: str) -> None:
     gc.disable()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    fork_server = ForkServer(
-        socket.socket(fileno=int(descriptor)), resolve_name(table), list(wanted)
-    )
+    fork_server = ForkServer(socket.socket(fileno=int(descriptor)), method, table, list(wanted))
     try:
         fork_server.run()
     finally:

@@ -1,6 +1,7 @@
 """The supervisor's side of the fork server."""
 
 import os
+import select
 import shutil
 import signal
 import socket
@@ -15,6 +16,8 @@ from foveate.stream.envelope import STAGES
 
 _LONGEST_FOLDER = 70  # bytes: a socket's whole path may have only 103
 _PATIENCE = 10.0  # seconds for the fork server to end the nodes and itself
+# macOS's frameworks, its cameras among them, do not survive a fork without an exec.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 _ENVIRONMENT = {
     # The four processes are the parallelism; pools of threads in each would only compete.
     "OMP_NUM_THREADS": "1",
@@ -34,7 +37,7 @@ class Launcher:
     def __init__(self, table: str, names: Sequence[str]) -> None:
         short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_FOLDER
         self._folder = tempfile.mkdtemp(prefix="foveate-", dir=None if short else "/tmp")
-        self._arguments = [self._folder, table, *names]
+        self._arguments = [self._folder, START_METHOD, table, *names]
         self._open_fork_server()
 
     def endpoint(self, name: str) -> str:
@@ -47,6 +50,10 @@ class Launcher:
         ours, theirs = socket.socketpair()
         with theirs, suppress(OSError):  # a fork server that has just died shows as a dead node
             socket.send_fds(self._requests, [bytes([STAGES.index(name)])], [theirs.fileno()])
+            if START_METHOD == "spawn":
+                # macOS may discard a socket that is closed before its receiver has it.
+                select.select([self._requests], [], [], _PATIENCE)
+                self._requests.recv(1, socket.MSG_DONTWAIT)
         return ControlChannel(ours.detach())
 
     def close(self) -> None:

@@ -19,7 +19,7 @@ TICK = 0.25  # seconds: the longest sleep of a node's loop, and the time between
 _SENDING = {
     zmq.LINGER: LINGER_MS,
     zmq.IMMEDIATE: 1,  # hold nothing for an absent node: it would be stale on arrival
-    zmq.SNDBUF: 2**22,  # a frame in few system calls
+    zmq.SNDBUF: 2**22,  # over TCP, a frame in few system calls
     zmq.TCP_MAXRT: 5000,  # ms without acknowledgement before connecting afresh
 }
 

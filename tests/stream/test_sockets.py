@@ -47,3 +47,9 @@ def test_a_damaged_key_is_named(tmp_path):
     (tmp_path / "node.secret").write_text("short")
     with pytest.raises(InputError, match=r"node\.secret is not a key"):
         key_pair(tmp_path, "node")
+
+
+@pytest.mark.parametrize(("endpoint", "size"), [("tcp://127.0.0.1:5555", 4096), ("ipc://a", -1)])
+def test_a_send_buffer_is_set_only_where_it_has_an_effect(endpoint, size):
+    with Sockets() as sockets:  # which neither binds nor connects
+        assert sockets.open(zmq.PUSH, endpoint, {zmq.SNDBUF: 4096}).get(zmq.SNDBUF) == size
