@@ -1,5 +1,6 @@
 """The command line: the table of commands, and how errors reach the user."""
 
+import errno
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -7,7 +8,7 @@ from typing import Annotated
 import typer
 
 from foveate.commands.terminal import say
-from foveate.stream.errors import FoveateError
+from foveate.stream.errors import FoveateError, InputError, is_out_of_memory
 
 # Each is a function, or a `typer.Typer` of subcommands, in the module of the same name.
 COMMANDS = (
@@ -69,4 +70,10 @@ def main() -> None:
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         say(f"{where}{error.strerror or error}.", style="red")
+        bad_name = error.errno in (errno.ENAMETOOLONG, errno.ELOOP)
+        sys.exit(InputError.status if bad_name else FoveateError.status)
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        say("There is not enough memory.", style="red")
         sys.exit(FoveateError.status)

@@ -12,7 +12,7 @@ from foveate.pipeline.node_sockets import NodeSockets, Pulse
 from foveate.pipeline.relay import LastOutlet, Outlet, relay
 from foveate.pipeline.table import Node, Plan
 from foveate.stream.envelope import STAGES
-from foveate.stream.errors import FoveateError
+from foveate.stream.errors import FoveateError, is_out_of_memory
 
 
 def serve(
@@ -57,6 +57,8 @@ def _prepare_vision(node: Node, pulse: Pulse) -> None:
 
 def _cause(error: Exception) -> str:
     """A crash in one line, without any URL, as a library's message may quote its password."""
+    if is_out_of_memory(error):
+        return "there is not enough memory"
     place = traceback.extract_tb(error.__traceback__)[-1]
     text = re.sub(r"\w+://.*", "(a URL)", " ".join(str(error).split()))
     return f"{type(error).__name__} at {Path(place.filename).name}:{place.lineno}: {text}"
