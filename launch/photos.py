@@ -11,7 +11,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from foveate.kernels.arrays import Array
+from foveate.nodes.bearing import FitCheck
 from foveate.nodes.capture.sources.images import as_bgr, list_images, read_image
+from foveate.nodes.capture.upright import upright
 from foveate.nodes.database.location import File, path_or_default
 from foveate.nodes.database.reader import check
 from foveate.nodes.database.store import Store
@@ -34,6 +36,8 @@ def recognize(
     learn: bool = False,
     model: str | None = None,
     find: str | int | None = None,
+    mirror: bool | None = None,
+    rotate: int | None = None,
     settings: SettingsLike = None,
 ) -> Iterator[Result]:
     """One result for each photo, in order. A photo is an array, a file, or a folder of files.
@@ -41,7 +45,8 @@ def recognize(
     With `learn`, unknown salient regions are stored at once. `find` draws attention towards an
     object. If photos cannot be read, the rest are searched, and then one `InputError` names them.
     """
-    loaded = load_settings(settings, {"attention": {"model": model}})
+    camera = {"mirror": mirror, "rotate": rotate}
+    loaded = load_settings(settings, {"attention": {"model": model}, "camera": camera})
     path = path_or_default(db)
     check(path, may_create=learn and find is None)
     loaded = settle_weights(loaded)
@@ -74,9 +79,10 @@ def search_photos(
             store.claim_learning()
         target = None if find is None else store.resolve(find)
         searcher = PhotoSearch(Catalog(store, settings.search), settings, target)
+        check_fit = FitCheck(settings.camera)
 
         def work(entry: tuple[int, Photo]) -> tuple[int, Photo, Survey | Result]:
-            survey = searcher.survey(_read(entry[1]))
+            survey = searcher.survey(upright(_read(entry[1]), settings.camera))
             # What is learned from one photo must be known for the next, so that cannot run ahead.
             return *entry, survey if learn else searcher.search(survey)
 
@@ -87,6 +93,7 @@ def search_photos(
                     continue
                 number, photo, done = outcome
                 result = searcher.search(done, learn=True) if isinstance(done, Survey) else done
+                check_fit(result.size)
                 store.mark_seen(_met_again(result), again=True)
                 source = fspath(photo) if isinstance(photo, str | PathLike) else None
                 yield replace(result, frame=number, source=source)

@@ -4,8 +4,10 @@ from collections import deque
 from os import PathLike
 
 from foveate.kernels.arrays import Array
+from foveate.nodes.bearing import FitCheck
 from foveate.nodes.capture.sources.feed import DEFAULT_RATE
 from foveate.nodes.capture.sources.images import as_bgr
+from foveate.nodes.capture.upright import upright
 from foveate.nodes.database.location import path_or_default
 from foveate.nodes.features.stage import FeatureStage
 from foveate.nodes.features.weights import settle_weights
@@ -29,9 +31,12 @@ class Recognizer(Closing):
         learn: bool = True,
         find: str | int | None = None,
         model: str | None = None,
+        mirror: bool | None = None,
+        rotate: int | None = None,
         settings: SettingsLike = None,
     ) -> None:
-        loaded = load_settings(settings, {"attention": {"model": model}})
+        camera = {"mirror": mirror, "rotate": rotate}
+        loaded = load_settings(settings, {"attention": {"model": model}, "camera": camera})
         path = path_or_default(db)
         if find is not None and not path.exists():
             raise InputError(f"There is nothing to find, as the database {path} does not exist.")
@@ -39,6 +44,7 @@ class Recognizer(Closing):
         self._saliency, self._features = SaliencyStage(loaded), FeatureStage(loaded)
         self._recognition = RecognitionStage(loaded, path, learn=learn)
         self._feedback = deque([Feedback()] * FEEDBACK_LAG, maxlen=FEEDBACK_LAG)
+        self._camera, self._check_fit = loaded.camera, FitCheck(loaded.camera)
         self._count = 0
         self._closed = False
         self._may_learn = self._learn = learn
@@ -76,12 +82,12 @@ class Recognizer(Closing):
             raise InputError("This Recognizer is closed.")
         controls = Controls(self._learn, None if self._find is None else str(self._find))
         seconds = self._count / DEFAULT_RATE if time is None else float(time)
-        message = Frame(
-            self._count, seconds, as_bgr(frame), feedback=self._feedback[0], controls=controls
-        )
+        image = upright(as_bgr(frame), self._camera)
+        message = Frame(self._count, seconds, image, feedback=self._feedback[0], controls=controls)
         recognized = self._recognition.step(self._features.step(self._saliency.step(message)))
         self._feedback.append(recognized.feedback)
         self._count += 1
+        self._check_fit(recognized.result.size)
         return recognized.result
 
     def close(self) -> None:

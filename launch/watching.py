@@ -27,13 +27,16 @@ def watch(
     realtime: bool = False,
     find: str | int | None = None,
     model: str | None = None,
+    mirror: bool | None = None,
+    rotate: int | None = None,
     settings: SettingsLike = None,
 ) -> "Watch":
     """Start the pipeline on a camera, file, folder, URL or iterable of BGR frames.
 
     `settings` is a TOML file, nested dicts or `Settings`; its `output` table applies too.
     """
-    loaded = load_settings(settings, {"attention": {"model": model}})
+    camera = {"mirror": mirror, "rotate": rotate}
+    loaded = load_settings(settings, {"attention": {"model": model}, "camera": camera})
     path = path_or_default(db).absolute()
     check_outputs(loaded, source, path, settings)
     errors: list[Exception] = []

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from foveate.stream.messages import Controls
+from foveate.stream.messages import Controls, Header
 
 Body = TypeVar("Body")
 
@@ -56,3 +56,4 @@ class Envelope(Struct, Generic[Body]):
     captured: float | None = None  # a live frame's moment, on capture's clock
     controls: Controls | None = None  # on the way back to capture
     ending: Ending | None = None  # in the last probe
+    header: Header | None = None  # the frame's

@@ -55,6 +55,13 @@ class Feedback(Struct):
     target: Array | None = None  # what the object to find looks like
 
 
+class Header(Struct, frozen=True):
+    """What ROS pairs a detection with its picture by: a bag's own, or a live frame's date."""
+
+    nanoseconds: int  # since 1970
+    frame_id: str = "camera"
+
+
 class Frame(Struct):
     number: int
     time: float
@@ -64,6 +71,7 @@ class Frame(Struct):
     feedback: Feedback = field(default_factory=Feedback)
     controls: Controls = field(default_factory=Controls)
     size: tuple[int, int] | None = None  # its own, if capture has halved the image
+    header: Header | None = None
 
 
 class Scene(Struct):
@@ -148,3 +156,4 @@ class Recognized(Struct):
     picture: Array | None = None  # BGR, of the result's size
     inspection: Inspection | None = None
     learning_paused: str | None = None  # why nothing can be stored just now
+    header: Header | None = None  # the frame's, added as the result leaves the ring

@@ -40,6 +40,12 @@ SOURCE = typer.Argument(
     help="A camera's number or device, a video, an image, a folder of frames, a ROS 2 bag, "
     "an RTSP or HTTP URL, or - for standard input.",
 )
+MirrorOption = Annotated[
+    bool, typer.Option("--mirror", help="Flip left and right, for a camera that mirrors.")
+]
+RotateOption = Annotated[
+    int | None, valued("--rotate", "DEGREES", "Turn clockwise by 90, 180 or 270, after --mirror.")
+]
 NoLearnOption = Annotated[
     bool, typer.Option("--no-learn", help="Recognize only, and leave the database as it is.")
 ]

@@ -12,8 +12,10 @@ from foveate.commands.options import (
     DbOption,
     FindOption,
     JsonlOption,
+    MirrorOption,
     ModelOption,
     PhotosArgument,
+    RotateOption,
     database_path,
 )
 from foveate.commands.terminal import console, printable, progress, say
@@ -31,6 +33,8 @@ def recognize(
     jsonl: JsonlOption = None,
     model: ModelOption = None,
     find: FindOption = None,
+    mirror: MirrorOption = False,
+    rotate: RotateOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Search unrelated photos thoroughly, one result each."""
@@ -39,10 +43,15 @@ def recognize(
     from foveate.nodes.outputs.jsonl import JsonLines
     from foveate.settings import load_settings
 
-    settings = load_settings(config, {"attention": {"model": model}, "output": {"jsonl": jsonl}})
+    overrides = {
+        "attention": {"model": model},
+        "camera": {"mirror": mirror or None, "rotate": rotate},
+        "output": {"jsonl": jsonl},
+    }
+    settings = load_settings(config, overrides)
     jsonl, paths, db = settings.output.jsonl, photo_paths(images), database_path(db)
     check(db, may_create=learn and find is None)
-    refuse_overwrite([jsonl], [db, config, *paths])
+    refuse_overwrite([jsonl], [db, config, settings.camera.calibration, *paths])
     settings = settle_weights(settings, say)
     rows, failed = [], False
     with ExitStack() as stack:

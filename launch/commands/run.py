@@ -14,10 +14,12 @@ from foveate.commands.options import (
     HeadlessOption,
     JsonlOption,
     KeysOption,
+    MirrorOption,
     ModelOption,
     NoLearnOption,
     PublishOption,
     RealtimeOption,
+    RotateOption,
     VideoOutOption,
     database_path,
     valued,
@@ -62,11 +64,13 @@ def run(
     topic: Annotated[
         str | None, valued("--topic", "NAME", "The image topic of a bag that has several.")
     ] = None,
+    mirror: MirrorOption = False,
+    rotate: RotateOption = None,
     field_of_view: Annotated[
         float | None, valued("--field-of-view", "DEGREES", "Across the picture; gives bearings.")
     ] = None,
     calibration: Annotated[
-        Path | None, valued("--calibration", "FILE", "A ROS camera calibration; gives bearings.")
+        Path | None, valued("--calibration", "FILE", "From ROS or OpenCV; gives bearings.")
     ] = None,
     ignore: Annotated[
         list[str] | None, valued("--ignore", "X0,Y0,X1,Y1", "A box to ignore. May be repeated.")
@@ -92,6 +96,7 @@ def run(
             "topic": topic,
         },
         "camera": _optics(field_of_view, calibration)
+        | {"mirror": mirror or None, "rotate": rotate}
         | {"ignore": [_box(box) for box in ignore] if ignore else None},
     }
     settings = load_settings(config, overrides)

@@ -115,7 +115,7 @@ class Feeder:
         frame.feedback, frame.controls = credit.spend(envelope.sequence)
         self._stage.prepare(frame)
         envelope.position = Position(frame.number, frame.time, frame.dropped, self._sent)
-        envelope.captured = frame.captured
+        envelope.captured, envelope.header = frame.captured, frame.header
         self._sent += 1
         self._dispatch(envelope, time.monotonic() - (frame.captured or start))
 

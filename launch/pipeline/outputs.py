@@ -47,12 +47,21 @@ def running(pipeline: Pipeline) -> Iterator[list[Taker]]:
     output, keys = pipeline.settings.output, pipeline.settings.network.keys
     with ExitStack() as stack:
         takers: list[Taker] = [stack.enter_context(sink).write for sink in _sinks(output)]
+        if pipeline.settings.camera.calibration:
+            takers.append(_fit_check(pipeline.settings))
         if output.publish:
             takers.append(
                 stack.enter_context(Publisher(output.publish, keys, pipeline.health)).write
             )
         stack.enter_context(pipeline)
         yield takers
+
+
+def _fit_check(settings: Settings) -> Taker:
+    from foveate.nodes.bearing import FitCheck
+
+    check = FitCheck(settings.camera)
+    return lambda recognized: check(recognized.result.size)
 
 
 def _sinks(output: OutputSettings) -> Iterator[Sink]:

@@ -82,7 +82,7 @@ class LastOutlet(Outlet):
         elif envelope.ending or (self._controls and not self._held):
             self._sockets.pass_on(answer)
         if recognized:
-            envelope.body = replace(recognized, feedback=Feedback())
+            envelope.body = replace(recognized, feedback=Feedback(), header=envelope.header)
         send(self._results, envelope)
 
     def flush(self) -> None:

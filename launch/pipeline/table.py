@@ -42,7 +42,12 @@ def _capture(plan: Plan, report: Report) -> Iterator[Any]:
     # A camera that was there before is worth waiting for.
     settings = replace(plan.settings.source, wait=plan.settings.source.wait or plan.restarted)
     with open_source(
-        plan.source, settings, realtime=plan.realtime, report=report, skip=plan.skip
+        plan.source,
+        settings,
+        realtime=plan.realtime,
+        report=report,
+        skip=plan.skip,
+        camera=plan.settings.camera,
     ) as source:
         yield CaptureStage(source, plan.settings.video.finest_pixels)
 

@@ -14,7 +14,7 @@ from foveate.nodes.outputs.sink import Sink
 from foveate.nodes.outputs.writable import check_writable
 from foveate.nodes.ros import message_types
 from foveate.stream.errors import FoveateError, InputError
-from foveate.stream.messages import Recognized
+from foveate.stream.messages import Header, Recognized
 from foveate.stream.results import Sighting
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 TOPIC = "/foveate/detections"
 _TYPE = "vision_msgs/msg/Detection2DArray"
-_FRAME_ID = "camera"
 _BAG_VERSION: Final = 8  # ROS 2 Humble cannot read 9
 
 
@@ -34,17 +33,23 @@ class BagOut(Sink):
             raise InputError(f"{path} exists, and a bag needs a new folder.")
         check_writable(self._path)
         self._writer: Writer | None = None
+        self._logged, self._time = -1, 0  # the last message's time in the bag, and in its result
 
     def write(self, recognized: Recognized) -> None:
         result = recognized.result
-        nanoseconds = round(result.time * 1e6) * 1000
-        stamp = self._make("builtin_interfaces/Time", *divmod(nanoseconds, 10**9))
-        header = self._make("std_msgs/Header", stamp, _FRAME_ID)
+        time = round(result.time * 1e6) * 1000
+        given = recognized.header or Header(time)
+        # A bag plays in the order of its own times, so those must rise even where stamps do not.
+        rises = given.nanoseconds > max(self._logged, 0)
+        self._logged = given.nanoseconds if rises else max(self._logged, 0) + time - self._time
+        self._time = time
+        stamp = self._make("builtin_interfaces/Time", *divmod(given.nanoseconds, 10**9))
+        header = self._make("std_msgs/Header", stamp, given.frame_id)
         detections = [self._detection(header, thing) for thing in result.objects]
         message = self._make("vision_msgs/Detection2DArray", header, detections)
         with self._writing():
             writer = self._writer or self._open()
-            writer.write(self._topic, nanoseconds, self._types.serialize_cdr(message, _TYPE))
+            writer.write(self._topic, self._logged, self._types.serialize_cdr(message, _TYPE))
 
     def close(self) -> None:
         if self._writer:

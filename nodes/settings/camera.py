@@ -8,9 +8,13 @@ from foveate.nodes.settings.section import Section
 
 
 class CameraSettings(Section, frozen=True):
+    # Flip each picture left to right, before anything else, for a camera that mirrors.
+    mirror: bool = False
+    # Degrees by which each picture is then turned clockwise to be upright: a multiple of 90.
+    rotate: Annotated[int, Meta(ge=-360, le=360, multiple_of=90)] = 0
     # Degrees across the upright picture's width. Gives each object a bearing.
     field_of_view: Annotated[float, Meta(gt=0, lt=180)] | None = None
-    # A ROS camera calibration file (YAML). Gives bearings that allow for the lens's distortion.
+    # A ROS or OpenCV calibration (YAML). Gives bearings that allow for the lens's distortion.
     calibration: Annotated[str, Meta(min_length=1)] | None = None
     # Boxes in which nothing is sought or learned, each [x0, y0, x1, y1] in pixels.
     ignore: tuple[tuple[float, float, float, float], ...] = ()
@@ -20,3 +24,7 @@ class CameraSettings(Section, frozen=True):
             raise ValueError("give either field_of_view or calibration")
         if not all(x0 < x1 and y0 < y1 for x0, y0, x1, y1 in self.ignore):
             raise ValueError("each box to ignore needs x0 < x1 and y0 < y1")
+
+    @property
+    def quarter_turns(self) -> int:
+        return self.rotate // 90 % 4

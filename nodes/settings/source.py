@@ -20,11 +20,12 @@ class SourceSettings(Section, frozen=True):
     format: Annotated[str, Meta(pattern=r"\A[ -~]{4}\Z")] = "MJPG"
     # Wait for a camera or stream that is absent at the start, instead of refusing to run.
     wait: bool = False
-    # Seconds that a stream may take to give its first frame. More suits rare key frames.
+    # Seconds that a camera or stream may take to give its first frame. More suits rare key frames.
     open_timeout: Seconds = 10.0
     # Seconds without a frame before a camera or stream is reopened. More suits a poor network.
     stall_timeout: Seconds = 3.0
-    # Seconds of identical frames before a camera or stream is reopened; 0 allows them for ever.
+    # Seconds of identical frames, up to a key frame, before a camera or stream is reopened;
+    # 0 allows them for ever.
     freeze_timeout: Annotated[float, Meta(ge=0, le=3600)] = 5.0
     # How RTSP carries frames. TCP loses none; UDP has less delay on a poor network.
     transport: Literal["tcp", "udp"] = "tcp"

@@ -14,7 +14,7 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
-from foveate.nodes.capture.sources.feed import Feed, Shots
+from foveate.nodes.capture.sources.feed import Feed, Shot, Shots
 from foveate.nodes.capture.sources.pixels import Converter
 from foveate.nodes.capture.sources.recording import first_time
 from foveate.nodes.settings.source import SourceSettings
@@ -128,7 +128,7 @@ class Decoder:
                     stamp -= zero
                 self._count += 1
                 try:
-                    yield stamp, convert(frame)
+                    yield Shot(stamp, convert(frame), predicted=not frame.key_frame)
                 except av.FFmpegError:
                     raise FoveateError(f"The colours of {self._name} cannot be read.") from None
                 self._deadline = None
@@ -192,12 +192,13 @@ def _spread(shots: Shots) -> Shots:
     """Frames that arrive a segment at a time, at their own pace."""
     last, due = None, 0.0
     with closing(shots):
-        for stamp, image in shots:
+        for shot in shots:
+            stamp = shot[0]
             step = 0 if stamp is None or last is None else min(max(stamp - last, 0), 1)
             now = time.monotonic()
             last, due = stamp, max(due + _CATCH_UP * step, now)
             time.sleep(due - now)
-            yield stamp, image
+            yield shot
 
 
 def _picture_track(container: InputContainer, name: str) -> av.VideoStream:

@@ -2,15 +2,24 @@
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from foveate.kernels.arrays import Array
 from foveate.stream.errors import FoveateError, InputError
+from foveate.stream.messages import Header
 
 DEFAULT_RATE = 30.0  # frames a second, for pictures that carry no times
 
-Shot: TypeAlias = tuple[float | None, Array]  # seconds, if the feed has a clock; upright BGR
-Shots: TypeAlias = Generator[Shot, None, None]
+
+class Shot(NamedTuple):
+    stamp: float | None  # seconds, if the feed has a clock
+    image: Array  # BGR
+    header: Header | None = None  # from a bag
+    captured: float | None = None  # the system's monotonic clock, where a driver tells it
+    predicted: bool = False  # coded as a change from other frames
+
+
+Shots: TypeAlias = Generator[Shot | tuple[float | None, Array], None, None]
 
 
 @dataclass
@@ -38,8 +47,9 @@ class Feed:
         return f"{image.shape[1]}×{image.shape[0]} {self.format}{rate}"
 
     def __iter__(self) -> Iterator[Shot]:
-        yield self._first.pop()
-        yield from self.shots
+        yield Shot(*self._first.pop())
+        for shot in self.shots:
+            yield Shot(*shot)
 
     def close(self) -> None:
         self.shots.close()
@@ -49,12 +59,14 @@ class Clock:
     """Turns timestamps that may be missing, repeat or run backwards into times that only rise."""
 
     _REORDER = 4.5  # a step back of more frames than this is a new timeline
+    _REPEATS = 4  # a stamp that repeats more often comes from a clock that stands still
     _TICK = 0.001  # the least step, and the precision of a recording
 
     def __init__(self, rate: float | None) -> None:
         self.period = 1 / (rate or DEFAULT_RATE)
         self._last: float | None = None
         self._stamp = 0.0
+        self._repeats = 0
         self._offset = 0.0
         self._resume: float | None = None
 
@@ -71,13 +83,16 @@ class Clock:
             self._offset, self._resume = self._resume - stamp, None
         time = stamp + self._offset
         if self._last is not None:
-            time = max(time, self._last + self._TICK)
+            # A repeat moves only its own frame, so that later ones keep the times of their stamps.
+            self._repeats = self._repeats + 1 if stamp == self._stamp else 0
+            step = self.period if self._repeats > self._REPEATS else self._TICK
+            time = max(time, self._last + step)
         self._stamp, self._last = stamp, time
         return time
 
     def _breaks_timeline(self, stamp: float) -> bool:
         back = self._stamp - stamp
-        return self._last is not None and (back == 0 or back > self._REORDER * self.period)
+        return self._last is not None and back > self._REORDER * self.period
 
     def _next(self) -> float:
         return 0.0 if self._last is None else self._last + self.period

@@ -12,7 +12,7 @@ import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from foveate.kernels.arrays import Array
-from foveate.stream.errors import InputError
+from foveate.stream.errors import InputError, is_out_of_memory
 
 MAX_PIXELS = 256_000_000  # phones take photos of 200 million
 MAX_SIDE = 32_766  # the most that OpenCV can warp
@@ -54,7 +54,9 @@ def decode_image(file: BinaryIO, name: str) -> Array:
         raise _too_large(name) from None
     except UnidentifiedImageError:
         raise InputError(f"{name} is not a picture that foveate reads, or is cut off.") from None
-    except _DAMAGE:
+    except (MemoryError, *_DAMAGE) as error:
+        if is_out_of_memory(error):
+            raise InputError(f"{name} is too large for the memory that is free.") from None
         raise InputError(f"{name} is damaged or cut off.") from None
 
 
@@ -90,6 +92,12 @@ def as_bgr(image: object) -> Array:
     return cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
 
 
+def bits_in_use(samples: Array) -> int:
+    """Sensors of 10, 12 or 14 bits leave the top of 16 empty, and nothing in a file says so."""
+    brightest = samples.max()
+    return next((bits for bits in (8, 10, 12, 14) if brightest < 2**bits), 16)
+
+
 def _check_size(width: int, height: int, *, what: str) -> None:
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
         raise _too_large(what)
@@ -111,9 +119,10 @@ def _decode(photo: Image.Image, file: BinaryIO) -> Array:
             return image
     ImageOps.exif_transpose(photo, in_place=True)
     if photo.mode.startswith(("I", "F")):  # deep grey, which Pillow would clip instead of scaling
-        white = 1.0 if photo.mode == "F" else 65535.0
-        grey = np.nan_to_num(np.asarray(photo, np.float32)).clip(0, white)
-        return cv2.cvtColor(cv2.convertScaleAbs(grey, alpha=255 / white), cv2.COLOR_GRAY2BGR)
+        grey = np.nan_to_num(np.asarray(photo, np.float32))
+        white = 1 if photo.mode == "F" else 2 ** bits_in_use(grey) - 1
+        scaled = cv2.convertScaleAbs(grey.clip(0, white), alpha=255 / white)
+        return cv2.cvtColor(scaled, cv2.COLOR_GRAY2BGR)
     if photo.has_transparency_data:
         return cv2.cvtColor(np.asarray(photo.convert("RGBA")), cv2.COLOR_RGBA2BGRA)
     rgb = photo if photo.mode == "RGB" else photo.convert("RGB")

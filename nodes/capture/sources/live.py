@@ -8,11 +8,11 @@ from contextlib import closing
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.nodes.capture.sources.feed import Clock, Feed
+from foveate.nodes.capture.sources.feed import Clock, Feed, Shot
 from foveate.nodes.capture.sources.source import Source, play
 from foveate.nodes.settings.source import SourceSettings
 from foveate.stream.errors import FoveateError, Report
-from foveate.stream.messages import Frame
+from foveate.stream.messages import Frame, Header
 
 _RETRY = 0.5  # seconds between attempts to reopen
 _LONGEST_FREEZE = 600.0  # seconds between reopenings of a picture that stays the same
@@ -34,12 +34,17 @@ class Live(Source):
                 self._changed.notify_all()
         return super().read(timeout)
 
-    def _offer(self, seconds: float, image: Array) -> None:
+    def _offer(self, seconds: float, shot: Shot) -> None:
+        now = time.monotonic()
+        captured = shot.captured or now
+        header = shot.header or Header(time.time_ns() - round((now - captured) * 1e9))
         with self._changed:
             number = self._count if self._wanted else 0
             self._count = number + 1
             self._frames.clear()
-            self._frames.append(Frame(number, round(seconds, 3), image, time.monotonic()))
+            self._frames.append(
+                Frame(number, round(seconds, 3), shot.image, captured, header=header)
+            )
             self._changed.notify_all()
 
     def _take(self) -> Frame:
@@ -81,7 +86,7 @@ class Paced(Live):
             self._changed.wait_for(lambda: self._wanted or self._closed.is_set())
         zero = None
         with closing(play(self._feed, self._again)) as shots:
-            for seconds, image in shots:
+            for seconds, shot in shots:
                 if seconds < self._skip and not self._closed.is_set():
                     self._count = self._taken = self._count + 1
                     continue
@@ -90,7 +95,7 @@ class Paced(Live):
                     return
                 if self._await_step():
                     zero = time.monotonic() - seconds
-                self._offer(seconds, image)
+                self._offer(seconds, shot)
 
 
 class Watched(Live):
@@ -144,10 +149,11 @@ class Watched(Live):
         self._clock.resume(at=time.monotonic() - self._started)
         self._freeze.restart()
         size = None
-        for stamp, image in feed:
+        for shot in feed:
             if self._closed.is_set():
                 return
-            frozen = self._freeze.check(image)
+            image = shot.image
+            frozen = self._freeze.check(shot)
             with self._changed:
                 self._arrived = time.monotonic()
                 if size not in (None, image.shape):
@@ -155,7 +161,8 @@ class Watched(Live):
                     self._report(f"{self._name} has changed to {self.mode}.")
                 size = image.shape
                 self._note_recovery()
-                self._offer(self._clock.time(self._arrived if stamp is None else stamp), image)
+                stamp = (shot.captured or self._arrived) if shot.stamp is None else shot.stamp
+                self._offer(self._clock.time(stamp), shot)
             if frozen:
                 self._complain(f"{self._name} is frozen on one picture.")
                 if self._reopen:
@@ -193,7 +200,10 @@ class Watched(Live):
 
 
 class _Freeze:
-    """Notices identical frames, which a real sensor's noise never gives."""
+    """Notices identical frames, which a real sensor's noise never gives.
+
+    An encoder drops that noise from predicted frames, so only a key frame can prove a freeze.
+    """
 
     def __init__(self, timeout: float) -> None:
         self.frozen = False
@@ -206,13 +216,13 @@ class _Freeze:
         if self.frozen:  # reopening did not help: the scene may really be black, or drawn
             self._patience = min(2 * self._patience, max(_LONGEST_FREEZE, self._timeout))
 
-    def check(self, image: Array) -> bool:
+    def check(self, shot: Shot) -> bool:
         """Whether the picture has now been the same for too long."""
         now = time.monotonic()
-        if not self._timeout or not self._same(image):
+        if not self._timeout or not self._same(shot.image):
             self.frozen, self._patience = False, self._timeout
-            self._image, self._since = image, now
-        overdue = now - self._since > self._patience
+            self._image, self._since = shot.image, now
+        overdue = not shot.predicted and now - self._since > self._patience
         self.frozen |= overdue
         return overdue
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from foveate.nodes.outputs.writable import check_writable
+from foveate.nodes.settings.camera import CameraSettings
 from foveate.nodes.settings.source import SourceSettings
 from foveate.stream.errors import InputError
 
@@ -42,7 +43,13 @@ def describe(spec: Spec) -> str:
 
 
 def open_source(
-    spec: Spec, settings: SourceSettings, *, report: Report, realtime: bool = False, skip: float = 0
+    spec: Spec,
+    settings: SourceSettings,
+    *,
+    report: Report,
+    realtime: bool = False,
+    skip: float = 0,
+    camera: CameraSettings | None = None,
 ) -> Source:
     """Open a source, or raise `InputError`. `report` is told of trouble, from any thread.
 
@@ -55,7 +62,11 @@ def open_source(
     name = describe(spec)
     if isinstance(spec, str) and _CAMERA_NUMBER.fullmatch(spec):
         spec = int(spec)
-    source = _source(spec, name, settings, realtime, report, skip)
+    try:
+        source = _source(spec, name, settings, realtime, report, skip)
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}.") from None
+    source.camera = camera or CameraSettings()
     if settings.record:
         source.recorder = Recorder(Path(settings.record), report)
     return source
@@ -118,7 +129,7 @@ def _open_feed(
     from foveate.nodes.capture.sources import camera, demo, network, stills, video
 
     if isinstance(spec, int):
-        return camera.open_camera(spec, name, settings)
+        return camera.open_camera(spec, name, settings, report)
     if not isinstance(spec, str | os.PathLike):
         return stills.open_arrays(spec, name, settings.rate)
     if spec == DEMO:
@@ -131,7 +142,7 @@ def _open_feed(
         raise InputError("The source's name is empty.")
     try:
         if _is_camera(spec):
-            return camera.open_camera(os.fspath(spec), name, settings)
+            return camera.open_camera(os.fspath(spec), name, settings, report)
         if Path(spec).is_fifo():
             return video.open_pipe(Path(spec), name, settings, report, live=realtime)
         return _open_path(Path(spec), name, settings, report)

@@ -6,10 +6,11 @@ from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import closing
 
-from foveate.kernels.arrays import Array
-from foveate.nodes.capture.sources.feed import Clock, Feed
+from foveate.nodes.capture.sources.feed import Clock, Feed, Shot
 from foveate.nodes.capture.sources.numbering import Numbering
 from foveate.nodes.capture.sources.recording import Recorder
+from foveate.nodes.capture.upright import upright
+from foveate.nodes.settings.camera import CameraSettings
 from foveate.stream.closing import Closing
 from foveate.stream.messages import Frame
 
@@ -26,6 +27,7 @@ class Source(Closing):
     mode = ""
     trouble: str | None = None
     recorder: Recorder | None = None
+    camera = CameraSettings()
 
     def __init__(self) -> None:
         self.numbering = Numbering()
@@ -46,6 +48,7 @@ class Source(Closing):
             frame = self._take()
             if len(self._frames) <= 1:
                 self._changed.notify_all()
+        frame.image = upright(frame.image, self.camera)
         self.numbering.apply(frame)
         if self.recorder:
             self.recorder.write(frame.image, frame.time)
@@ -90,8 +93,8 @@ class Replay(Source):
 
     def _produce(self) -> None:
         with closing(play(self._feed, self._again)) as shots:
-            for number, (time, image) in enumerate(shots):
-                self._queue(Frame(number, round(time, 6), image))
+            for number, (time, shot) in enumerate(shots):
+                self._queue(Frame(number, round(time, 6), shot.image, header=shot.header))
                 if self._closed.is_set():
                     return
 
@@ -103,15 +106,13 @@ class Replay(Source):
                 self._changed.wait_for(lambda: len(self._frames) <= 1 or self._closed.is_set())
 
 
-def play(
-    feed: Feed, again: Callable[[], Feed] | None
-) -> Generator[tuple[float, Array], None, None]:
+def play(feed: Feed, again: Callable[[], Feed] | None) -> Generator[tuple[float, Shot], None, None]:
     """A feed's pictures at rising times; for ever, given a way to open it `again`."""
     clock = Clock(feed.rate)
     while True:
         with closing(feed):
-            for stamp, image in feed:
-                yield clock.time(stamp), image
+            for shot in feed:
+                yield clock.time(shot.stamp), shot
         if again is None:
             return
         feed = again()

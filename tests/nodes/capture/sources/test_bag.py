@@ -1,9 +1,11 @@
 import sys
+import time
 
 import cv2
 import numpy as np
 import pytest
 
+import foveate
 from foveate.nodes.ros import message_types
 from foveate.stream.errors import InputError
 
@@ -17,7 +19,17 @@ def mosaic(pattern):
     return np.tile([[BGR[0, 0, "bgr".index(c)] for c in row] for row in pattern], (6, 8))
 
 
+def semi_planar(order):
+    planes = cv2.cvtColor(BGR, cv2.COLOR_BGR2YUV_I420)
+    colours = planes[12:].reshape(2, -1)[::order].T.reshape(6, 16)
+    return np.vstack([planes[:12], colours])
+
+
 ENCODED = {
+    "nv12": semi_planar(1),
+    "nv21": semi_planar(-1),
+    "8UC4": np.dstack([BGR, np.zeros((12, 16), np.uint8)]),
+    "bayer_rggb16": mosaic(["rg", "gb"]).astype("<u2") << 4,
     "bgr8": BGR,
     "rgb8": BGR[..., ::-1],
     "bgra8": np.dstack([BGR, np.zeros((12, 16), np.uint8)]),
@@ -34,9 +46,9 @@ ENCODED = {
 }
 
 
-def image_message(encoding, pixels, number):
+def image_message(encoding, pixels, nanoseconds):
     types = message_types().types
-    stamp = types["builtin_interfaces/msg/Time"](START, number * 100_000_000)
+    stamp = types["builtin_interfaces/msg/Time"](START, nanoseconds)
     header = types["std_msgs/msg/Header"](stamp, "eye")
     if encoding in ("jpeg", "png"):
         data = cv2.imencode(f".{encoding}", pixels)[1].ravel()
@@ -44,15 +56,17 @@ def image_message(encoding, pixels, number):
     rows = np.frombuffer(pixels.tobytes(), np.uint8).reshape(len(pixels), -1)
     rows = np.pad(rows, ((0, 0), (0, 4)))
     big_endian = int(pixels.dtype.byteorder == ">")
-    fields = header, *pixels.shape[:2], encoding, big_endian, rows.shape[1], rows.ravel()
+    height = len(pixels) * 2 // 3 if encoding.startswith("nv") else len(pixels)
+    fields = header, height, pixels.shape[1], encoding, big_endian, rows.shape[1], rows.ravel()
     return types["sensor_msgs/msg/Image"](*fields)
 
 
-def write_bag(path, topics, storage="SQLITE3"):
+def write_bag(path, topics, storage="SQLITE3", stamps=(0, 100_000_000, 200_000_000)):
     types = message_types()
     with rosbag2.Writer(path, version=9, storage_plugin=rosbag2.StoragePlugin[storage]) as bag:
         for topic, (encoding, pixels) in topics.items():
-            messages = [image_message(encoding, pixels, number) for number in range(3)]
+            pictures = pixels if isinstance(pixels, list) else [pixels] * len(stamps)
+            messages = [image_message(encoding, *m) for m in zip(pictures, stamps, strict=True)]
             kind = messages[0].__msgtype__
             connection = bag.add_connection(topic, kind, typestore=types)
             for number, message in enumerate(messages):
@@ -91,3 +105,38 @@ def test_without_rosbags_the_extra_is_named(tmp_path, reader, monkeypatch):
     monkeypatch.setitem(sys.modules, "rosbags.typesys", None)
     with pytest.raises(InputError, match="`ros` extra"):
         reader.open(tmp_path / "a.mcap")
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14, 16])
+def test_mono16_is_scaled_by_the_bits_in_use_and_a_dark_frame_stays_dark(tmp_path, reader, bits):
+    pictures = [np.full((12, 16), level << (bits - 8), "<u2") for level in (200, 10, 90)]
+    frames = reader.all(write_bag(tmp_path / "bag", {"/eye": ("mono16", pictures)}))
+    assert [frame.image.mean() for frame in frames] == [200, 10, 90]
+
+
+def test_a_repeated_stamp_shifts_no_later_time(tmp_path, reader):
+    stamps = [tenths * 100_000_000 for tenths in (0, 1, 1, 2, 2, 2, 3)]
+    frames = reader.all(write_bag(tmp_path / "bag", {"/eye": ("bgr8", BGR)}, stamps=stamps))
+    expected = [0, 0.1, 0.101, 0.2, 0.201, 0.202, 0.3]
+    assert [frame.time - START for frame in frames] == pytest.approx(expected, abs=1e-5)
+
+
+def headers_written(source, folder, **options):
+    settings = {"output": {"bag": folder / "out"}}
+    list(foveate.watch(source, folder / "objects.db", settings=settings, **options))
+    with rosbag2.Reader(folder / "out") as bag:
+        found = [message_types().deserialize_cdr(data, c.msgtype) for c, _, data in bag.messages()]
+    return [(m.header.stamp.sec, m.header.stamp.nanosec, m.header.frame_id) for m in found]
+
+
+def test_detections_carry_their_images_headers_exactly(tmp_path):
+    stamps = [123_456_789, 223_456_701, 223_456_701, 999_999_999, 7]
+    bag = write_bag(tmp_path / "bag", {"/eye": ("bgr8", BGR)}, stamps=stamps)
+    assert headers_written(bag, tmp_path) == [(START, stamp, "eye") for stamp in stamps]
+
+
+def test_live_detections_are_stamped_with_the_date(tmp_path):
+    before = int(time.time())
+    [(seconds, _, frame_id)] = headers_written([BGR], tmp_path, realtime=True)
+    assert before <= seconds <= time.time()
+    assert frame_id == "camera"

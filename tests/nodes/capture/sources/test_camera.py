@@ -1,4 +1,4 @@
-"""Cameras, with a fake in the place of OpenCV's V4L2 capture."""
+"""Cameras, with a fake in the place of OpenCV's capture. test_v4l2.py has the real one."""
 
 import threading
 import time
@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 import pytest
 
+from foveate.nodes.capture.sources import camera
 from foveate.stream.errors import InputError
 
 DEVICE = "/dev/null"  # a character device, as a camera is
-MJPG = int.from_bytes(b"MJPG", "little")
+YUYV = int.from_bytes(b"YUYV", "little")
 
 
 class Device:
@@ -38,7 +39,7 @@ class Capture:
         self.device.asked.append((key, value))
 
     def get(self, key):
-        return {cv2.CAP_PROP_FOURCC: MJPG, cv2.CAP_PROP_FPS: 15.0}[key]
+        return {cv2.CAP_PROP_FOURCC: YUYV, cv2.CAP_PROP_FPS: 15.0}.get(key, 0)
 
     def grab(self):
         time.sleep(0.005)
@@ -65,10 +66,10 @@ def device(monkeypatch):
 
 
 def test_the_mode_is_asked_for_and_the_one_obtained_is_reported(device, reader):
-    with reader.open("0", size=(1280, 720), rate=60, format="YUYV") as source:
-        assert (source.live, source.mode) == (True, "64×48 MJPG at 15 frames/s")
+    with reader.open("0", size=(1280, 720), rate=60, format="UYVY") as source:
+        assert (source.live, source.mode) == (True, "64×48 YUYV at 15 frames/s")
     assert device.asked == [
-        (cv2.CAP_PROP_FOURCC, int.from_bytes(b"YUYV", "little")),
+        (cv2.CAP_PROP_FOURCC, int.from_bytes(b"UYVY", "little")),
         (cv2.CAP_PROP_FRAME_WIDTH, 1280),
         (cv2.CAP_PROP_FRAME_HEIGHT, 720),
         (cv2.CAP_PROP_FPS, 60),
@@ -87,6 +88,20 @@ def test_a_busy_camera_gets_one_sentence_and_is_let_go(device, reader):
     with pytest.raises(InputError, match="in use by another program"):
         reader.open(DEVICE)
     assert device.held == 0
+
+
+@pytest.mark.parametrize(("state", "refusing"), [("plugged", False), ("busy", True)])
+def test_on_macos_a_camera_is_tried_again_while_permission_is_asked(
+    device, reader, monkeypatch, state, refusing
+):
+    monkeypatch.setattr(camera, "_LINUX", False)
+    setattr(device, state, refusing)
+    with pytest.raises(InputError, match="not allowed"):
+        reader.open(DEVICE, open_timeout=0.1)
+    threading.Timer(0.2, setattr, (device, state, not refusing)).start()
+    with reader.open(DEVICE) as source:
+        reader.take(source, 1)
+        assert device.held == 1
 
 
 def test_a_slow_reader_gets_the_newest_frame_and_a_count_of_the_rest(device, reader):

@@ -153,3 +153,8 @@ def test_a_program_may_reuse_one_array_for_its_frames(films, reader):
 
 def test_one_array_is_one_frame(reader):
     assert [frame.image.shape for frame in reader.all(BGR)] == [BGR.shape]
+
+
+def test_12_bits_in_a_16_bit_file_are_not_black(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), np.array([[0, 2056, 4095]], np.uint16))
+    assert read_image(tmp_path / "a.png")[0, :, 0].tolist() == [0, 128, 255]

@@ -166,6 +166,16 @@ def test_time_rises_whatever_the_timestamps(stamps):
     assert all(later - earlier > 0.0009 for earlier, later in pairwise(times))
 
 
+def test_time_goes_on_at_the_frame_rate_where_the_stamps_stand_still():
+    clock = Clock(30)
+    assert [clock.time(5.0) for _ in range(300)][-1] == pytest.approx(15, abs=0.2)
+
+
+def test_a_path_that_is_too_long_is_bad_input(reader):
+    with pytest.raises(InputError, match="too long"):
+        reader.open("x" * 300)
+
+
 def test_a_loop_goes_on_counting(films, reader):
     with reader.open(films.write("a.mp4", 4), loop=True) as source:
         frames = reader.take(source, 10)
