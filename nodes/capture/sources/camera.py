@@ -46,6 +46,7 @@ class _Camera:
 
     def __init__(self, device: int | str, name: str, settings: SourceSettings) -> None:
         self._device, self._name, self._settings = device, name, settings
+        self._asked = settings.format.upper() if _LINUX else settings.format
         self._capture = cv2.VideoCapture(device, cv2.CAP_V4L2 if _LINUX else cv2.CAP_ANY)
         if not self._capture.isOpened():
             raise InputError(f"{name} {self._why_unusable()}.")
@@ -60,7 +61,7 @@ class _Camera:
         rate = self._capture.get(cv2.CAP_PROP_FPS)
         shots = self._shots(deadline)
         feed = Feed(self._name, shots, self._format, rate if rate > 0 else None, endless=True)
-        asked = self._settings.format
+        asked = self._asked
         if _LINUX and asked.strip() != self._format and asked != SourceSettings().format:
             report(f"{self._name} cannot be read as {asked}{self._choice()}.")
         return feed
@@ -68,8 +69,8 @@ class _Camera:
     def _ask_for_mode(self) -> None:
         """In this order, as the format limits the sizes, and the size limits the rates."""
         capture, settings = self._capture, self._settings
-        if settings.format in _READABLE or not _LINUX:
-            capture.set(cv2.CAP_PROP_FOURCC, int.from_bytes(settings.format.encode(), "little"))
+        if self._asked in _READABLE or not _LINUX:
+            capture.set(cv2.CAP_PROP_FOURCC, int.from_bytes(self._asked.encode(), "little"))
         if settings.size:
             capture.set(cv2.CAP_PROP_FRAME_WIDTH, settings.size[0])
             capture.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.size[1])

@@ -92,6 +92,11 @@ def test_a_camera_without_mjpg_gives_what_it_has(camera):
     assert levels(seen) == {100}
 
 
+def test_a_format_may_be_typed_in_lower_case(camera):
+    seen = camera("YUYVMJPG", [jpeg(50)], format="mjpg")
+    assert (seen["mode"], seen["reports"]) == ("64×48 MJPG at 50 frames/s", [])
+
+
 def test_only_whole_jpegs_are_delivered_and_none_twice(camera):
     cut = jpeg(200)[:-400]
     broken = [b"garbage" * 99, cut, cut + b"\xff\xd9", cut + bytes(4000), b"", cut[:200]]
