@@ -1,0 +1,1 @@
+"""The network: a pretrained backbone, and foveate's two small heads."""
