@@ -57,7 +57,7 @@ class Database(Closing):
         from foveate.nodes.capture.sources.images import read_image
         from foveate.nodes.features.weights import settle_weights
         from foveate.nodes.photos.cosegmentation import outline_together
-        from foveate.nodes.photos.teach import make_view
+        from foveate.nodes.photos.teach import study
 
         name = valid_name(name)
         self._settings = settle_weights(self._settings)
@@ -66,7 +66,7 @@ class Database(Closing):
             read_image(Path(each), keep_alpha=True) if isinstance(each, str | PathLike) else each
             for each in given
         )
-        views = list(outline_together(make_view(each, box, self._settings) for each in pictures))
+        views = list(outline_together(study(each, box, self._settings) for each in pictures))
         with self.store.transaction():
             object_ids = [self.store.add_named(name, view) for view in views]
         return object_ids[0]

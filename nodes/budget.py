@@ -1,11 +1,11 @@
-"""An allowance of work. It counts frames, not seconds, so that load changes no replay."""
+"""An allowance of work. It runs on the source's own clock, so that load changes no replay."""
 
 
 class Budget:
-    def __init__(self, each_frame: float, saved: float, at_first: float) -> None:
-        self._each_frame, self._saved = each_frame, saved
+    def __init__(self, each_second: float, saved: float, at_first: float) -> None:
+        self._each_second, self._saved = each_second, saved
         self.left = at_first
 
-    def advance(self) -> None:
+    def advance(self, seconds: float) -> None:
         if self.left < self._saved:
-            self.left += self._each_frame
+            self.left += self._each_second * seconds

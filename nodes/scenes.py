@@ -7,9 +7,10 @@ from foveate.kernels.geometry.homography import rectangle
 from foveate.kernels.geometry.resizing import halve, shrink
 from foveate.nodes.settings.camera import CameraSettings
 from foveate.nodes.settings.video import VideoSettings
-from foveate.stream.messages import Look, Scene
+from foveate.stream.messages import Fixation, Scene
 from foveate.stream.results import Glance, Outcome
 
+_CLIPPED = 0.06  # of an outline's length
 NO_IMAGE = np.zeros((0, 0, 3), np.uint8)
 
 
@@ -25,6 +26,14 @@ def working_picture(image: Array, video: VideoSettings) -> Array:
 def is_cut(scene: Scene, last: int) -> bool:
     """Whether nothing carries over from the frame `last`. A lost frame counts as a cut."""
     return scene.previous < 0 or scene.previous != last
+
+
+def is_clipped(outline: Array, picture: Array) -> bool:
+    """Whether much of the outline runs along the picture's border, so that the thing goes on."""
+    rim = np.minimum(outline, np.array(picture.shape[1::-1]) - 1 - outline) < 2
+    lengths = np.hypot(*(outline - np.roll(outline, 1, axis=0)).T)
+    along = (rim & np.roll(rim, 1, axis=0)).any(axis=1)
+    return bool(lengths[along].sum() > _CLIPPED * lengths.sum())
 
 
 def picture_size(scene: Scene) -> tuple[int, int]:
@@ -54,6 +63,17 @@ def ignored_outlines(scene: Scene, camera: CameraSettings) -> list[Array]:
     return [rectangle(*box) / np.float32(frame_zoom(scene)) for box in camera.ignore]
 
 
-def glance(look: Look, outcome: Outcome, scene: Scene) -> Glance:
-    x, y = to_frame(scene, np.array([look.x, look.y])).tolist()
-    return Glance(round(x, 1), round(y, 1), round(look.radius * frame_zoom(scene), 1), outcome)
+def glance(fixation: Fixation, outcome: Outcome, scene: Scene) -> Glance:
+    x, y = to_frame(scene, np.array([fixation.x, fixation.y])).tolist()
+    return Glance(round(x, 1), round(y, 1), round(fixation.radius * frame_zoom(scene), 1), outcome)
+
+
+def without_ignored(picture: Array, camera: CameraSettings, zoom: float = 1.0) -> Array:
+    """A copy in which the ignored boxes are grey. `zoom` is the frame's pixels to one of its."""
+    if camera.ignore:
+        picture = picture.copy()
+    for box in camera.ignore:
+        edges = np.divide(box, zoom).clip(0, 1e6)
+        (x0, y0), (x1, y1) = np.floor(edges[:2]).astype(int), np.ceil(edges[2:]).astype(int)
+        picture[y0:y1, x0:x1] = 128
+    return picture

@@ -1,10 +1,9 @@
 """An outline as it is reported: cut to the picture, boxed and rounded."""
 
-import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry.homography import as_points, rectangle
+from foveate.kernels.geometry.polygons import area, clip
 from foveate.nodes.bearing import Bearings
 from foveate.stream.results import Sighting
 
@@ -20,11 +19,9 @@ def sighting(
 ) -> Sighting | None:
     """None if no part of the outline lies in a picture of this size."""
     if outline.min() < 0 or (outline.max(axis=0) > size).any():
-        hull = cv2.convexHull(as_points(outline))
-        shared, cut = cv2.intersectConvexConvex(hull, rectangle(0, 0, *size))
-        if shared <= 0:
+        outline = clip(outline, size).clip(0, size)
+        if not area(outline):
             return None
-        outline = cut.reshape(-1, 2).clip(0, size)
     points = outline.astype(np.float64).round(1)
     (x0, y0), (x1, y1) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
     return Sighting(

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from foveate.stream.results import Result
 
 Array: TypeAlias = np.ndarray[Any, Any]
-Purpose: TypeAlias = Literal["explore", "check", "outline"]
+Purpose: TypeAlias = Literal["explore", "check", "segment"]
 
 
 class Showing(Struct, frozen=True):
@@ -41,8 +41,8 @@ class Request(Struct):
     """A place that recognition wants to see again."""
 
     purpose: Purpose
-    outline: Array  # (K, 2); for the purpose "outline", what the object is sure to cover
-    track: int = 0
+    outline: Array  # (K, 2)
+    track: int = 0  # its key
 
 
 class Feedback(Struct):
@@ -82,11 +82,12 @@ class Scene(Struct):
     previous: int  # the frame that `flow` and `camera` start from; -1 after a cut
     flow: Array  # (rows, columns, 2), stretched over the picture
     camera: Array  # (3, 3), the pose that most of the picture followed
+    elapsed: float  # seconds since the last frame, within the bounds that budgets allow for
     saliency: Array | None = None  # for the viewer's layers
 
 
-class Look(Struct):
-    """A fixation: one that saliency chose, or one that recognition asked for."""
+class Fixation(Struct):
+    """A place to look: one that saliency chose, or one that recognition asked for."""
 
     purpose: Purpose
     x: float
@@ -95,28 +96,28 @@ class Look(Struct):
     features: Array  # the pre-attentive vector
     track: int = 0
     fresh: bool = True  # the place has changed lately, or was seldom seen, so it may teach
-    moving: bool = False
     winning_map: Array | None = None
     outline: Array | None = None
+    proposal: float = 0.0  # the score of the proposal that led here, if one did
 
 
 class Attended(Struct):
     frame: Frame  # its image is empty unless more is needed than the scene's picture
     scene: Scene
-    looks: list[Look]
+    fixations: list[Fixation]
 
 
 class Region(Struct):
     """The shape around a fixation, with its keypoints."""
 
-    look: Look
+    fixation: Fixation
     outline: Array
     table: Array
     descriptors: Array
-    closure: float = 0.0  # these four are for the purpose "outline" only
-    merit: float = 0.0
-    moving: bool = False
-    clipped: bool = False
+    # The rest is for the purpose "segment" only.
+    objectness: float = 0.0  # the expected overlap of the outline with one whole thing
+    person: float = 0.0  # the chance that it is part of a person
+    embeddings: dict[str, Array] = {}
 
 
 class Described(Struct):

@@ -36,6 +36,19 @@ def iou(first: Array, second: Array) -> float:
     return shared / max(area(first) + area(second) - shared, 1)
 
 
+def clip(polygon: Array, size: tuple[int, int]) -> Array:
+    """The part in a picture, by Sutherland and Hodgman's method. It may be empty."""
+    for axis, sign, edge in (0, 1, 0), (1, 1, 0), (0, -1, size[0]), (1, -1, size[1]):
+        depth = sign * (polygon[:, axis] - edge)
+        if (depth < 0).any():
+            after, next_depth = np.roll(polygon, -1, axis=0), np.roll(depth, -1)
+            crossing = (depth < 0) != (next_depth < 0)
+            share = depth / np.where(crossing, depth - next_depth, 1)
+            points = np.stack([polygon, polygon + share[:, None] * (after - polygon)], axis=1)
+            polygon = points[np.c_[depth >= 0, crossing]].reshape(-1, 2)
+    return as_points(polygon)
+
+
 def hull(polygons: list[Array]) -> Array:
     return as_points(cv2.convexHull(as_points(np.vstack(polygons))))
 

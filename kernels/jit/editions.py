@@ -44,7 +44,7 @@ def _fingerprint() -> str:
     root = Path(__file__).parents[1]
     digest = hashlib.sha256(f"{numba.__version__} {sys.implementation.cache_tag}".encode())
     for path in sorted(root.rglob("[!.]*.*")):
-        if path.is_file() and path.parent.name != "__pycache__":
+        if path.is_file() and path.parent.name not in ("__pycache__", "trained"):
             digest.update(os.fsencode(path.relative_to(root)))
             digest.update(hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()[:16]

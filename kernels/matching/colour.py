@@ -12,13 +12,43 @@ MAX_WARMTH = 0.45  # the log gain of red, and loss of blue, from daylight to a t
 MAX_TINT = 0.12  # the same of green; lamps differ far less in it than packages do
 # How far apart two chromaticities may be: always, for their saturation, and for the light's cast.
 TOLERANCE, SATURATION_TOLERANCE, CAST_TOLERANCE = 0.14, 0.3, 0.6
-GREY = 1  # level by which compression may part the channels of a grey picture
+SATURATIONS = (0.55, 1.6)  # the gains that cameras and catalogues give to all colours alike
+GREY = 2.5  # levels by which compression may part the channels of a picture without colour
+MAX_CAST = 0.35  # of a channel's level: infrared cameras show grey as pink
+CAPTION = 0.1  # share of a grey picture that may have colours written on it
 
 
-def is_grey(image: Array) -> bool:
-    """Whether a BGR image comes from a camera or a file without colour."""
-    sample = image[:: len(image) // 16 + 1, :: image.shape[1] // 16 + 1].astype(np.int16)
-    return bool(np.abs(sample[..., 1:] - sample[..., :1]).max() <= GREY)
+def is_grey(image: Array, part: Array | None = None) -> bool:
+    """Whether a BGR image has one tint throughout, as a camera without colour gives.
+
+    A small colourful thing on a grey ground would pass for a caption, so give the `part` that
+    matters, if there is one.
+    """
+    levels, tints = _sample(image)
+    powers = np.c_[np.ones_like(levels), levels]
+    trusted = np.ones(len(levels), np.bool_)
+    for _ in range(2):
+        cast = np.linalg.solve(
+            powers[trusted].T @ powers[trusted] + 1e-3 * np.eye(2),
+            powers[trusted].T @ tints[trusted],
+        )
+        errors = abs(tints - powers @ cast).max(axis=1)
+        trusted = errors <= np.sort(errors)[int((1 - 2 * CAPTION) * len(errors))]
+    if (errors > GREY).mean() > CAPTION or abs(
+        tints.mean(axis=0)
+    ).max() > MAX_CAST * levels.mean() + GREY:
+        return False
+    levels, tints = _sample(image if part is None else part)
+    errors = abs(tints - cast[0] - levels[:, None] * cast[1]).max(axis=1)
+    return bool((errors > 2 * GREY).mean() <= CAPTION / 2 + CAPTION / 2 * (part is None))
+
+
+def _sample(image: Array) -> tuple[Array, Array]:
+    """Green, and how far blue and red are from it."""
+    pixels = (
+        image[:: len(image) // 16 + 1, :: image.shape[1] // 16 + 1].reshape(-1, 3).astype(float)
+    )
+    return pixels[:, 1], pixels[:, ::2] - pixels[:, 1:2]
 
 
 @kernel
@@ -26,7 +56,8 @@ def colour_errors(stored: Array, live: Array, trusted: Array) -> Array:
     """The worse error of each window's two tones, where 1 is just another colour.
 
     The tones are (rows, columns, 2, 3). The light's cast is taken from the light tones of the
-    trusted windows. Brightness is ignored, as shadows change it from place to place.
+    trusted windows, and one gain of saturation from both. Brightness is ignored, as shadows change
+    it from place to place.
     """
     casts, count = np.empty((2, trusted.size), np.float32), 0
     for row in range(trusted.shape[0]):
@@ -41,12 +72,21 @@ def colour_errors(stored: Array, live: Array, trusted: Array) -> Array:
     tint = _log_median(casts[1, :count], 2 * MAX_TINT) / 2
     gains = (math.exp(warmth), math.exp(-tint), math.exp(-warmth))
     allowed = TOLERANCE + CAST_TOLERANCE * abs(warmth)
+    shared = own = 1e-3 * count
+    for row in range(trusted.shape[0]):
+        for column in range(trusted.shape[1]):
+            for tone in range(2 * trusted[row, column]):
+                b, g, r = _chromaticity(stored[row, column, tone], (1.0, 1.0, 1.0))
+                b2, g2, r2 = _chromaticity(live[row, column, tone], gains)
+                shared, own = shared + b * b2 + g * g2 + r * r2, own + b * b + g * g + r * r
+    vivid = min(max(shared / (own + 1e-9), SATURATIONS[0]), SATURATIONS[1])
     errors = np.zeros(trusted.shape, np.float32)
     for row in range(trusted.shape[0]):
         for column in range(trusted.shape[1]):
             for tone in range(2):
                 b, g, r = _chromaticity(stored[row, column, tone], (1.0, 1.0, 1.0))
                 b2, g2, r2 = _chromaticity(live[row, column, tone], gains)
+                b, g, r = vivid * b, vivid * g, vivid * r
                 gap = math.sqrt((b - b2) ** 2 + (g - g2) ** 2 + (r - r2) ** 2)
                 saturation = math.sqrt(max(b * b + g * g + r * r, b2 * b2 + g2 * g2 + r2 * r2))
                 error = gap / (allowed + SATURATION_TOLERANCE * saturation)

@@ -1,8 +1,8 @@
-"""Grow a point into the outline of the whole object under it.
+"""Grow a point into the convex outline of the object under it. This needs no network.
 
 Several closed contours are proposed, each the best through one of the likeliest extreme points.
 The winner is long, has no wide gap, and parts unlike colours. Plain ground inside a contour counts
-against it, which keeps it from bridging two objects; common motion counts for it.
+against it, which keeps it from bridging two objects.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,6 @@ from foveate.kernels.segmentation.contours import HEADINGS, lap, step_gains, tra
 _CELLS = 160 * 120  # contours run on a grid of this many cells, each 2×2 pixels of the sketch
 _TOLL = 0.36  # the edge support at which a step pays for itself; higher finds parts, lower groups
 _PLAIN_COST = 0.1  # for each cell inside, at most half of this
-_MOTION_GAIN = 0.2
 _CORE_GAIN = 0.3
 _BORDER = 2  # cells
 _HALF_CONTRAST = 5.0  # the slope, in grey levels a pixel, of an edge that gives half support
@@ -37,8 +36,6 @@ class Outline:
     polygon: Array  # (K, 2), convex, in the picture's pixels
     closure: float  # the mean edge support along it, up to 1
     merit: float  # ranks the outlines of one object
-    moving: bool
-    clipped: bool  # it reaches the picture's border, so the object may go on beyond
 
 
 def sketch(picture: Array) -> Array:
@@ -49,12 +46,10 @@ def sketch(picture: Array) -> Array:
     return shrink(picture, (2 * columns, 2 * rows)).copy()
 
 
-def find_outline(
-    image: Array, size: tuple[int, int], core: Array, motion: Array | None = None
-) -> Outline | None:
+def find_outline(image: Array, size: tuple[int, int], core: Array) -> Outline | None:
     """The object that covers `core`, a point or polygon, in a picture of `size`.
 
-    `image` is the picture's sketch, and `motion` its map of common motion.
+    `image` is the picture's sketch.
     """
     colours = cv2.transform(cv2.LUT(cv2.GaussianBlur(image, (0, 0), 0.7), _BRIGHTNESS), _OPPONENTS)
     fields, busy = _edges(colours)
@@ -62,9 +57,6 @@ def find_outline(
     cell = np.array(size) / grid
     x, y = np.clip((core.mean(axis=0) + 0.5) // cell, 0, np.subtract(grid, 1)).astype(int).tolist()
     inside = _PLAIN_COST * (np.minimum(cv2.blur(busy, (5, 5)), 0.5) - 0.5)
-    if motion is not None:
-        motion = cv2.resize(motion, grid)
-        inside += _MOTION_GAIN * motion
     if len(core) > 2:
         cv2.fillConvexPoly(inside, (core / cell).astype(np.int32), (_CORE_GAIN,))
     # Summed from the point, so that an unfinished path is credited with what it has swept.
@@ -74,7 +66,7 @@ def find_outline(
     squared = (np.arange(grid[0]) - x) ** 2 + (np.arange(grid[1])[:, None] - y) ** 2
     fields[5] = (2 * _NEAR**2 / (squared + _NEAR**2)).astype(np.float32) ** 0.25
     labels = _colour_labels(cv2.resize(colours, grid))
-    proposals = [_judge(path, labels, motion, cell) for path in _contours(fields, x, y)]
+    proposals = [_judge(path, labels, cell) for path in _contours(fields, x, y)]
     return max(proposals, key=lambda outline: outline.merit, default=None)
 
 
@@ -132,7 +124,7 @@ def _colour_labels(colours: Array) -> Array:
     return np.array(49 * shade + 7 * hues[..., 0] + hues[..., 1], np.uint8)
 
 
-def _judge(path: Array, labels: Array, motion: Array | None, cell: Array) -> Outline:
+def _judge(path: Array, labels: Array, cell: Array) -> Outline:
     corners = cv2.convexHull(path[:, :2].astype(np.int32))
     mask = cv2.fillConvexPoly(np.zeros_like(labels), corners, (1,))
     square = np.ones((3, 3), np.uint8)
@@ -142,19 +134,12 @@ def _judge(path: Array, labels: Array, motion: Array | None, cell: Array) -> Out
         cv2.calcHist([labels], [0], m, [_COLOUR_BINS], [0, _COLOUR_BINS]) for m in (core, around)
     )
     contrast = cv2.compareHist(a / (a.sum() + 1), b / (b.sum() + 1), cv2.HISTCMP_CHISQR_ALT) / 4
-    lengths, inlier_ratio = path[:, 2], path[:, 3]
-    closure = float(lengths @ inlier_ratio / lengths.sum())
+    lengths, support = path[:, 2], path[:, 3]
+    closure = float(lengths @ support / lengths.sum())
     tenth = len(path) // 10
-    weakest = np.convolve(
-        np.r_[inlier_ratio, inlier_ratio[:tenth]], np.ones(tenth) / tenth, "valid"
-    ).min()
+    weakest = np.convolve(np.r_[support, support[:tenth]], np.ones(tenth) / tenth, "valid").min()
     merit = (closure + 0.3 * weakest - 0.36) * min(lengths.sum(), _LONG) ** 0.5 * contrast
-    moving = False
-    if motion is not None:
-        together = cv2.mean(motion, mask)[0]
-        moving = together > 0.15 and together > 2 * cv2.mean(motion, around)[0]
-        merit += 0.3 * together * np.count_nonzero(mask) ** 0.5
     clipped = corners.min() < _BORDER or (corners >= np.subtract(labels.shape[::-1], _BORDER)).any()
     merit /= 2 if clipped else 1
     polygon = (cv2.approxPolyDP(corners, 0.7, True)[:, 0] + 0.5) * cell - 0.5
-    return Outline(as_points(polygon), closure, float(merit), bool(moving), bool(clipped))
+    return Outline(as_points(polygon), closure, float(merit))

@@ -17,6 +17,7 @@ from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
     from foveate.nodes.database.view import View
+    from foveate.nodes.photos.cosegmentation import Lesson
     from foveate.nodes.settings import StageSettings
 
 BATCH = 100  # views in one commit; a run that is learning waits meanwhile
@@ -63,29 +64,29 @@ def teach(
 
 def _views(
     lessons: list[tuple[str, Path]], box: tuple[float, ...] | None, settings: StageSettings
-) -> Iterator[tuple[str, View]]:
+) -> Iterator[tuple[str, Lesson]]:
     """The view from each good photo. A bad one is named."""
     from foveate.nodes.capture.sources.images import read_image
     from foveate.nodes.database.records import valid_name
     from foveate.nodes.photos.parallel import in_order
-    from foveate.nodes.photos.teach import make_view
+    from foveate.nodes.photos.teach import study
 
-    def study(lesson: tuple[str, Path]) -> tuple[str, View]:
+    def work(lesson: tuple[str, Path]) -> tuple[str, Lesson]:
         name, path = lesson
         image = read_image(path, keep_alpha=True)
         try:
-            return valid_name(name), make_view(image, box, settings)
+            return valid_name(name), study(image, box, settings)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
-    for outcome in progress(in_order(study, lessons), "Teaching", len(lessons)):
+    for outcome in progress(in_order(work, lessons), "Teaching", len(lessons)):
         if isinstance(outcome, InputError):
             say(str(outcome), style="red")
         else:
             yield outcome
 
 
-def _outlined(views: Iterator[tuple[str, View]]) -> Iterator[tuple[str, View]]:
+def _outlined(views: Iterator[tuple[str, Lesson]]) -> Iterator[tuple[str, View]]:
     from foveate.nodes.photos.cosegmentation import outline_together
 
     for name, named in groupby(views, lambda lesson: lesson[0]):

@@ -193,7 +193,9 @@ class Reader(Closing):
             for view_id, object_id, taught, blobs in rows:
                 arrays = unpack_description(Description(*blobs))
                 embeddings = unpack_embeddings(vectors[view_id])
-                yield ViewRecord(view_id, object_id, *arrays, bool(taught), embeddings)
+                yield ViewRecord(
+                    view_id, object_id, *arrays, bool(taught), taught == AGREED, embeddings
+                )
 
     def packed(self, view_id: int) -> PackedView:
         """A view's bytes, as they are stored."""

@@ -56,6 +56,7 @@ class ViewRecord(NamedTuple):
     keypoints: Keypoints
     features: Array
     taught: bool
+    agreed: bool
     embeddings: dict[str, Array]
 
 

@@ -37,7 +37,12 @@ def centrality(focus: Array, points: Array) -> Array:
 
 
 def cut_view(
-    picture: Array, outline: Array, keypoints: Keypoints, features: Array, taught: bool = False
+    picture: Array,
+    outline: Array,
+    keypoints: Keypoints,
+    features: Array,
+    taught: bool = False,
+    embeddings: dict[str, Array] | None = None,
 ) -> tuple[View, Array]:
     """The view of what lies in `outline`, and the pose from that view to the picture."""
     # Imported here because the database reads views without Numba.
@@ -55,5 +60,6 @@ def cut_view(
         keypoints=(own if taught else own[:MAX_KEYPOINTS]).moved(1.0, -x0, -y0),
         features=np.array(features, np.float32),
         taught=taught,
+        embeddings=embeddings or {},
     )
     return view, similarity(1.0, x0, y0)

@@ -1,9 +1,11 @@
 """Outlining an object in cluttered photos: it is what they have in common."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -29,30 +31,58 @@ FURTHER = 0.5  # share of the best piece's weight that makes another worth havin
 FLAT = 0.5  # share of all pieces that the best must cover; a round thing matches in strips
 
 
-def outline_together(views: Iterable[View]) -> Iterator[View]:
-    """Views of one object, with each whole photo cut to what it shares with others."""
-    waiting: list[Loaded] = []
-    recent: deque[Loaded] = deque(maxlen=2 * NEIGHBOURS + 1)
-    for view in views:
-        recent.append(Loaded(view, project_descriptors(view.keypoints.descriptors)))
+class Lesson(NamedTuple):
+    """What one photo teaches."""
+
+    best: View  # by itself
+    whole: Callable[[], View] | None = None  # makes the whole photo's view, if others may cut it
+
+
+def outline_together(lessons: Iterable[Lesson]) -> Iterator[View]:
+    """Views of one object. Print that a photo shares with others outlines it best of all."""
+    waiting: list[_Photo] = []
+    recent: deque[_Photo] = deque(maxlen=2 * NEIGHBOURS + 1)
+    views = []
+    for lesson in lessons:
+        recent.append(_Photo(lesson))
         waiting.append(recent[-1])
         if len(waiting) > NEIGHBOURS:
-            yield _outlined(waiting.pop(0), recent)
-    for own in waiting:
-        yield _outlined(own, recent)
+            views.append(_outlined(waiting.pop(0), recent))
+    views += [_outlined(own, recent) for own in waiting]
+    # If most of its photos match closely, so must a photo of it. A sibling would pick the laxest.
+    strict = 2 * sum(view.agreed for view in views) >= len(views)
+    for view in views:
+        yield replace(view, agreed=True) if strict and not is_unbounded(view) else view
 
 
-def _outlined(own: Loaded, others: Iterable[Loaded]) -> View:
-    view = own.view
-    if not focus(view.outline, view.taught).any():
-        return view
-    parts = [part for other in others if other is not own for part in _common_parts(own, other)]
+def is_unbounded(view: View) -> bool:
+    return bool(focus(view.outline, view.taught).any())
+
+
+class _Photo:
+    def __init__(self, lesson: Lesson) -> None:
+        self.lesson = lesson
+
+    @cached_property
+    def loaded(self) -> Loaded:
+        view = self.lesson.whole() if self.lesson.whole else self.lesson.best
+        return Loaded(view, project_descriptors(view.keypoints.descriptors))
+
+
+def _outlined(photo: _Photo, photos: Iterable[_Photo]) -> View:
+    others = [other.loaded for other in photos if other is not photo and photo.lesson.whole]
+    if not others:
+        return photo.lesson.best
+    own, view = photo.loaded, photo.loaded.view
+    parts = [part for other in others for part in _common_parts(own, other)]
     share, outline = max(parts, key=lambda part: part[0], default=(0.0, view.outline))
     if share < LEAST_SHARE:
-        return view
+        return photo.lesson.best
     whole = hull([outline for weight, outline in parts if weight >= FURTHER * share])
     flat = area(outline) >= FLAT * area(whole)
-    cut, _ = cut_view(view.image, outline if flat else whole, view.keypoints, view.features, True)
+    cut, _ = cut_view(
+        view.image, outline if flat else whole, view.keypoints, view.features, True, view.embeddings
+    )
     return replace(cut, agreed=flat)
 
 

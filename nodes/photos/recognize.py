@@ -16,7 +16,10 @@ from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.bearing import Bearings
 from foveate.nodes.database.records import FEATURES
 from foveate.nodes.database.view import cut_view
+from foveate.nodes.features.segmentation import Segmenter
 from foveate.nodes.photos.detail import Detail
+from foveate.nodes.photos.things import match_by_looks
+from foveate.nodes.scenes import without_ignored
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.finder import PLAIN, Finder
 from foveate.nodes.search.findings import Findings, Match
@@ -53,10 +56,12 @@ class PhotoSearch:
         self._catalog, self._settings = catalog, settings
         self._finder = Finder(catalog, settings.search)
         self._bearings = Bearings(settings.camera)
+        self._segmenter = Segmenter(settings)
         views = [] if find is None else [catalog.view(v) for v in catalog.views_of(find)]
         self._target = describe_target([(v.image, v.outline) for v in views]) if views else None
 
     def survey(self, image: Array) -> Survey:
+        image = without_ignored(image, self._settings.camera)
         frame = rectangle(0, 0, *image.shape[1::-1])
         whole = Detail.of(image, frame, self._settings.search.photo_megapixels * 1e6)
         attention = self._settings.attention
@@ -78,12 +83,15 @@ class PhotoSearch:
             places += [whole.to_photo(_fovea(fixation)) for fixation in first]
         for outline in places:
             matches += self._look_closer(survey, outline, features, matches)
-        findings = replace(findings, matches=matches)
+        findings = replace(findings, matches=whole_copies(matches, self._catalog))
+        reduced = findings.moved(np.linalg.inv(whole.pose))
+        alike = match_by_looks(self._segmenter, self._catalog, whole, reduced)
+        findings.matches.extend(match.moved(whole.pose) for match in alike)
         events: list[Event] = []
         glances = list(self._sweep(survey, chain(first, survey.fixations), findings, learn, events))
         things = (
             sighting(m.object_id, name, track, m.confidence, m.outline, size, self._bearings)
-            for track, m in enumerate(whole_copies(matches, self._catalog), 1)
+            for track, m in enumerate(sorted(findings.matches, key=lambda m: -m.confidence), 1)
             for name in [self._catalog.name(m.object_id)]
         )
         return Result(0, 0.0, size, [thing for thing in things if thing], glances, events)
@@ -98,10 +106,7 @@ class PhotoSearch:
     def _find(self, detail: Detail, features: Array) -> Findings:
         """Findings in the photo's own pixels."""
         found = self._finder.find(detail.picture, detail.keypoints, features)
-        matches, hints = (
-            [match.moved(detail.pose) for match in kind] for kind in (found.matches, found.hints)
-        )
-        return Findings(matches, hints, finished=found.finished)
+        return found.moved(detail.pose)
 
     def _look_closer(
         self, survey: Survey, outline: Array, features: Array, known: list[Match]
@@ -151,12 +156,17 @@ class PhotoSearch:
     def _learn(
         self, whole: Detail, fixation: Fixation, known: Array, events: list[Event]
     ) -> Match | None:
-        """Store a fixation's region, unless it is too plain or partly a known object."""
+        """Store a fixation's region, unless it is plain, or partly a person or a known object."""
         outline = region_of(fixation)
         within = inside(outline, whole.keypoints.xy)
         if within.sum() < LEARNABLE or known[within].mean() > 0.25:
             return None
-        view, pose = cut_view(whole.picture, outline, whole.keypoints, fixation.features)
+        if self._segmenter.shows_person(whole.picture, outline):
+            return None
+        embeddings = self._segmenter.embed(whole.picture, outline)
+        view, pose = cut_view(
+            whole.picture, outline, whole.keypoints, fixation.features, False, embeddings
+        )
         events += [Event("forgotten", gone) for gone in self._catalog.make_room()]
         object_id, view_id = self._catalog.add_object(view)
         events.append(Event("learned", object_id))

@@ -8,12 +8,17 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.models import look
 from foveate.kernels.geometry.homography import as_points, rectangle
-from foveate.kernels.geometry.polygons import inside
+from foveate.kernels.geometry.polygons import inside, iou, shared_share
 from foveate.kernels.geometry.resizing import reduce
+from foveate.kernels.segmentation.masks import trace
 from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.capture.sources.images import as_bgr
 from foveate.nodes.database.view import MARGIN, View, cut_view
+from foveate.nodes.features.segmentation import Segmenter
+from foveate.nodes.photos.cosegmentation import LEAST_PAIRS, Lesson
 from foveate.nodes.photos.detail import describe
+from foveate.nodes.photos.things import find_subject
+from foveate.nodes.scenes import is_clipped
 from foveate.nodes.settings import StageSettings
 from foveate.stream.errors import InputError
 
@@ -25,20 +30,67 @@ FLAT_BORDER = 0.45  # share of the border that must have one colour; an object m
 SHADED_BORDER = 0.95  # the same, for a colour that changes smoothly
 SHADING_CELLS = 32
 SMALLEST_OBJECT = 0.01  # share of the picture
+SURE_SUBJECT = 0.65  # objectness
+SMALL_PHOTO = 256 * 256
 OUTLINE_ERROR = 0.002  # share of its length by which an outline is simplified
 
 
 def make_view(image: Array, box: Sequence[float] | None, settings: StageSettings) -> View:
-    """A view of the object in a BGR or BGRA image, which its alpha, `box` or background bounds."""
+    """A view of the object in a BGR or BGRA image, or in a box of it."""
+    return study(image, box, settings).best
+
+
+def study(image: Array, box: Sequence[float] | None, settings: StageSettings) -> Lesson:
     colours = as_bgr(image)  # which also checks the array
     image = image if image.shape[2:] == (4,) else colours
-    outline = _outline(image, box)
-    picture, outline = _reduced(image, outline, settings.search.view_side)
-    keypoints = _keypoints(picture, outline)
-    if len(keypoints) < settings.search.min_pairs:
-        raise InputError("The object has too little texture to be recognized.")
-    features = look(picture, "itti").features_within(outline)
-    return cut_view(picture, outline, keypoints, features, taught=True)[0]
+    height, width = image.shape[:2]
+    bounds = np.array((0, 0, width, height) if box is None else _checked(box, width, height))
+    segmenter = Segmenter(settings)
+
+    def view(outline: Array, embeddings: dict[str, Array] | None = None) -> View:
+        picture, outline = _reduced(image, outline, settings.search.view_side)
+        keypoints, features = (
+            _keypoints(picture, outline),
+            look(picture, "itti").features_within(outline),
+        )
+        if len(keypoints) < settings.search.min_pairs:
+            _check_plain(picture, segmenter)
+        embeddings = embeddings or segmenter.embed(picture, outline)
+        return cut_view(picture, outline, keypoints, features, True, embeddings)[0]
+
+    if (opaque := _opaque_part(image, bounds)) is not None:
+        return Lesson(view(opaque))
+    subject = find_subject(segmenter, colours, bounds)
+    whole = rectangle(*bounds) - 0.5
+    # `focus` knows a whole photo by its first corner.
+    loose = _against_background(colours) if box is None else np.roll(whole, 1, axis=0)
+    if loose is not None:
+        usable = subject and (subject.objectness >= SURE_SUBJECT or box is not None)
+        if subject and usable and not (box is None and _stands_out(loose, subject.outline)):
+            return Lesson(view(subject.outline, subject.embeddings))
+        return Lesson(view(loose))
+    small = width * height < SMALL_PHOTO
+    if subject and (
+        small or (subject.objectness >= SURE_SUBJECT and not is_clipped(subject.outline, colours))
+    ):
+        cut = view(subject.outline, subject.embeddings)
+        return Lesson(
+            cut, None if len(cut.keypoints) < LEAST_PAIRS else lambda: view(whole, cut.embeddings)
+        )
+    photo = view(whole, subject.embeddings if subject else None)
+    return Lesson(photo, lambda: photo)
+
+
+def _stands_out(hull: Array, outline: Array) -> bool:
+    """Whether a plain background bounds the thing, more exactly than the network can."""
+    return iou(hull, outline) > 0.75 or shared_share(hull, outline) < 0.9
+
+
+def _check_plain(picture: Array, segmenter: Segmenter) -> None:
+    if not segmenter.network:
+        raise InputError("The object has too little texture to be recognized without the network.")
+    if min(picture.shape[:2]) < MARGIN or np.ptp(picture, axis=(0, 1)).max() <= PLAIN:
+        raise InputError("The picture is blank, or too small to show an object.")
 
 
 def warm_up() -> None:
@@ -47,19 +99,14 @@ def warm_up() -> None:
     make_view(cv2.resize(noise, (96, 96)), None, StageSettings())
 
 
-def _outline(image: Array, box: Sequence[float] | None) -> Array:
-    height, width = image.shape[:2]
-    x0, y0, x1, y1 = (0, 0, width, height) if box is None else _checked(box, width, height)
-    whole = rectangle(x0, y0, x1, y1) - 0.5
-    part = image[y0:y1, x0:x1]
-    if part.shape[2] == 4 and (mask := part[..., 3] > 127).mean() < 1:
-        if not mask.any():
-            raise InputError("The picture is wholly transparent.")
-        return as_points(_hull(mask.view(np.uint8)) + np.array([x0, y0]))
-    if box is not None:
-        return np.roll(whole, 1, axis=0)  # `focus` knows a whole photo by its first corner
-    found = _against_background(part[..., :3])
-    return whole if found is None else found
+def _opaque_part(image: Array, bounds: Array) -> Array | None:
+    """None if nothing within the bounds is transparent."""
+    x0, y0, x1, y1 = bounds.tolist()
+    if image.shape[2] == 3 or (mask := image[y0:y1, x0:x1, 3] > 127).all():
+        return None
+    if (outline := trace(mask.view(np.uint8))) is None:
+        raise InputError("The picture is wholly transparent.")
+    return as_points(outline + bounds[:2])
 
 
 def _checked(box: Sequence[float], width: int, height: int) -> tuple[int, int, int, int]:

@@ -1,99 +1,90 @@
-"""Searches each region, and hands what it finds to the tracker and the learner."""
+"""Which track a mask or a match belongs to. Nothing here changes a track."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+import numpy as np
 
-from foveate.kernels.geometry.polygons import iou
-from foveate.kernels.motion.alignment import Pyramid
-from foveate.kernels.sift.keypoints import Keypoints
-from foveate.nodes.recognition.learning.learner import Learner
-from foveate.nodes.recognition.learning.merging import Duplicates
+from foveate.kernels.arrays import Array
+from foveate.kernels.geometry.boxes import box_area, box_iou, box_of, box_overlap
+from foveate.kernels.geometry.polygons import area, iou, overlap, shared_share
+from foveate.nodes.features.embedding import similarity
 from foveate.nodes.recognition.tracking.planar import PlanarTracker
-from foveate.nodes.recognition.tracking.tracker import Tracker
-from foveate.nodes.recognition.tracking.tracks import Face
-from foveate.nodes.search.catalog import Catalog
-from foveate.nodes.search.finder import PLAIN, Finder
-from foveate.nodes.search.findings import Findings, Match
-from foveate.nodes.search.photometric import compare
-from foveate.stream.messages import Region, Request, Scene
-from foveate.stream.results import Outcome
+from foveate.nodes.recognition.tracking.tracks import Track
+from foveate.nodes.search.grouping import adjoin, repeat
+from foveate.stream.messages import Region
+
+# A mask continues a track if their boxes' intersection over union and their similarity together
+# reach this. So a thing may change its look or its place between two masks, but not both.
+_CONTINUES = 1.05
+_NESTED = 0.5  # what lying wholly within the other counts as
+_LEAST_SIMILARITY = 0.45
+_RETURNS = 0.7  # the similarity at which a lost track is taken up near where it was
+_REACH = 6.0  # its own sizes that a lost thing may travel in a second
+_SAME_PLACE = 0.5
+_MOST = 0.72  # share of a track that a mask of all of it covers
+_PART = 0.5  # share of an outline that lies in a track's
 
 
-@dataclass(slots=True)
-class Examiner:
-    """Serves one frame. `learner` is None while nothing may be stored."""
+def continued_by_mask(region: Region, tracks: list[Track], now: float) -> Track | None:
+    box, best, most = box_of(region.outline), None, _CONTINUES
+    for track in tracks:
+        place = float(box_iou(box, track.box))
+        if place:  # a part and its whole are in one place too
+            place = max(place, _NESTED * shared_share(region.outline, track.outline))
+        if track.firm or not track.embeddings:
+            score = 1 + place if box_iou(box, track.box) > _SAME_PLACE else 0
+        elif (alike := float(similarity(region.embeddings, track.embeddings))) < _LEAST_SIMILARITY:
+            continue
+        else:
+            returns = track.missed and alike >= _RETURNS and _could_reach(track, box, now)
+            score = max(place + alike, _CONTINUES + alike / 100 if returns else 0)
+        if score >= most:
+            best, most = track, score
+    return best
 
-    catalog: Catalog
-    finder: Finder
-    tracker: Tracker
-    duplicates: Duplicates
-    learner: Learner | None
-    scene: Scene
-    pyramid: Pyramid
-    second_look: Request | None = None  # where a partial match points
 
-    def examine(self, region: Region) -> Outcome:
-        look, keypoints = region.look, Keypoints(region.table, region.descriptors)
-        if len(keypoints) < PLAIN:
-            return "unknown" if look.purpose == "outline" else "plain"
-        if track := self.tracker.numbered(look.track):
-            if track.missed or track.fading or len(self.catalog.views_of(track.object_id)) > 1:
-                self._search(region, keypoints, only=[track.object_id])
-            if look.purpose == "check":  # for a duplicate, or a look-alike that fits better
-                self._search(region, keypoints, without=[track.object_id])
-                return "unknown" if track.missed else "recognized"
-        rest = self._unexplained(keypoints)
-        findings = self._search(region, rest)
-        if look.purpose == "outline" and self.learner:
-            stranger = findings.finished and not any(
-                self._may_be(h, region) for h in findings.hints
-            )
-            return self.learner.consider(region, self.scene, self.pyramid, stranger=stranger)
-        if look.purpose == "explore":
-            if findings.hints and look.fresh and not self.second_look:
-                self.second_look = Request("check", findings.hints[0].outline)
-            if self.learner and look.fresh:
-                points = (self._unexplained(rest) if findings.matches else rest).xy
-                self.learner.sow(points, self.scene, moving=look.moving)
-        if findings.matches or 2 * len(rest) < len(keypoints):
-            return "recognized"
-        return "unknown" if findings.finished else "undecided"
+def continued_by_view(
+    object_id: int, planar: PlanarTracker, tracks: list[Track], now: float
+) -> Track | None:
+    """Its own object's track there, or else any other track that has just that place."""
+    outline = planar.outline
+    own = [track for track in tracks if track.object_id == object_id]
+    near = [t for t in own if shared_share(t.outline, outline) > _SAME_PLACE or _adjoins(t, planar)]
+    near = near or [t for t in own if t.missed and _could_reach(t, box_of(outline), now)]
+    near = near or [t for t in tracks if not t.missed and iou(t.outline, outline) > _SAME_PLACE]
+    return max(near, key=lambda t: (not t.missed, iou(t.outline, outline)), default=None)
 
-    def _unexplained(self, keypoints: Keypoints) -> Keypoints:
-        for track in self.tracker.held():
-            keypoints = keypoints[~track.explains(keypoints.xy)]
-        return keypoints
 
-    def _may_be(self, hint: Match, region: Region) -> bool:
-        return (
-            iou(hint.outline, region.outline) > 0.5
-            and compare(self.catalog.view(hint.view_id), self.scene.picture, hint.pose).same
-        )
+def is_part(outline: Array, track: Track) -> bool:
+    """Whether a mask leaves out much of a thing that is still there."""
+    return not track.strained and overlap(outline, track.outline) < _MOST * area(track.outline)
 
-    def _search(
-        self,
-        region: Region,
-        keypoints: Keypoints,
-        only: Collection[int] | None = None,
-        without: Collection[int] = (),
-    ) -> Findings:
-        picture, look = self.scene.picture, region.look
-        brief = look.purpose == "explore"
-        findings = self.finder.find(
-            picture, keypoints, look.features, only=only, without=without, brief=brief
-        )
-        for match in findings.matches:
-            if match.object_id in self.catalog:  # else an earlier match has just merged it
-                self._admit(match)
-        return findings
 
-    def _admit(self, match: Match) -> None:
-        object_id, picture = match.object_id, self.scene.picture
-        planar = PlanarTracker(self.catalog.view(match.view_id), match.pose, self.pyramid)
-        if not planar.held:
-            return
-        rivals = self.tracker.rivals(object_id, planar)
-        if all(self.duplicates.displaces(object_id, planar, r, picture) for r in rivals):
-            self.tracker.admit(object_id, Face(match.view_id, planar), match.confidence)
-        if self.learner and rivals:
-            self.duplicates.merge_if_proved(object_id, planar, rivals[0])
+def is_taken(outline: Array, tracks: list[Track]) -> bool:
+    """Whether an outline is mostly what is followed already: a part of a thing, or a group.
+
+    Where a track's print is missing, something else is in front of it.
+    """
+    box, taken = box_of(outline), 0.0
+    inner = (outline + outline.mean(axis=0)) / 2
+    for track in tracks:
+        if box_overlap(box, track.box) > 0 and not (
+            track.firm and track.covers(inner).all() and not track.explains(inner).any()
+        ):
+            taken += overlap(outline, track.outline)
+    return taken > _PART * area(outline)
+
+
+def _could_reach(track: Track, box: Array, now: float) -> bool:
+    distance = np.hypot(*(box[:2] + box[2:] - track.box[:2] - track.box[2:])) / 2
+    reach = min(0.5 + _REACH * (now - track.seen), 2)
+    return bool(distance <= reach * box_area(box) ** 0.5)
+
+
+def _adjoins(track: Track, new: PlanarTracker) -> bool:
+    """Whether a view is the next side of the track's own copy."""
+    own = track.planar
+    return bool(
+        own
+        and own.held
+        and adjoin(own.outline, new.outline, agreed=new.view.agreed)
+        and not repeat(new.view, new.pose, own.view, own.pose)
+    )

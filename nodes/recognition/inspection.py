@@ -34,7 +34,9 @@ def _layers(described: Described) -> Layers | None:
 
 def _evidence(track: Track, described: Described) -> Evidence:
     """Following needs no keypoints, so those of this frame are found and paired just for this."""
-    planar, scene = track.planar, described.scene
+    planar, scene, nothing = track.planar, described.scene, np.zeros((0, 2), np.float32)
+    if not (planar and planar.held):
+        return Evidence(track.number, track.view_id, nothing, nothing)
     stored = planar.view.keypoints
     live = keypoints_within(planar.outline, scene, described.frame.image, MAX_KEYPOINTS)
     first = second = np.zeros(0, np.intp)
@@ -47,5 +49,4 @@ def _evidence(track: Track, described: Described) -> Evidence:
             field,
             reach(live.xy),
         )
-    view_id = track.faces[0].view_id
-    return Evidence(track.number, view_id, stored.xy[first], to_frame(scene, live.xy[second]))
+    return Evidence(track.number, track.view_id, stored.xy[first], to_frame(scene, live.xy[second]))

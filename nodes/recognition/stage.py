@@ -3,29 +3,33 @@
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import numpy as np
+
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.bias import describe_target
-from foveate.kernels.motion.alignment import Pyramid
+from foveate.kernels.attention.models import look
+from foveate.kernels.geometry.homography import rectangle
 from foveate.nodes.bearing import Bearings
-from foveate.nodes.budget import Budget
 from foveate.nodes.database.errors import Missing, NoRoom
 from foveate.nodes.database.store import Store
-from foveate.nodes.recognition.association import Examiner
+from foveate.nodes.features.segmentation import network_of
+from foveate.nodes.recognition.identification import Identifier
 from foveate.nodes.recognition.inspection import inspect
 from foveate.nodes.recognition.learning.learner import Learner
-from foveate.nodes.recognition.learning.merging import Duplicates
+from foveate.nodes.recognition.scheduler import Scheduler
+from foveate.nodes.recognition.tracking.mask import warm_up_masks
 from foveate.nodes.recognition.tracking.planar import warm_up_following
 from foveate.nodes.recognition.tracking.tracker import Tracker
+from foveate.nodes.recognition.tracking.tracks import Pictures
 from foveate.nodes.scenes import glance, is_cut, to_frame
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.finder import Finder
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.sightings import sighting
-from foveate.stream.messages import Described, Feedback, Frame, Recognized, Region, Request, Scene
+from foveate.stream.messages import Described, Feedback, Frame, Recognized, Region, Scene
 from foveate.stream.results import Event, Outcome, Result, Sighting
 
-_SECOND_LOOKS = (0.08, 4, 4)  # each frame, saved up, and at first; a look-alike asks for ever
-_RETRY = 30  # frames between tries to learn while there is no room
+_RETRY = 1.0  # seconds between tries to learn while there is no room
 
 
 class RecognitionStage:
@@ -44,17 +48,22 @@ class RecognitionStage:
         self._finder = Finder(self.catalog, settings.search)
         self._events: list[Event] = []
         self._tracker = Tracker(settings.video, self._events, first_track)
-        self._duplicates = Duplicates(self.catalog, self._tracker)
-        self._learner = Learner(self.catalog, self._tracker, settings.video, self._events)
-        self._second_looks = Budget(*_SECOND_LOOKS)
+        self._network = network_of(settings) is not None
+        self._learner = Learner(
+            self.catalog, self._tracker, settings.video, self._events, network=self._network
+        )
+        self._scheduler = Scheduler(network=self._network)
+        self._now = 0.0
         self._last = -1
         self._edition = 0
         self._no_room: str | None = None
-        self._retry_in = 0
+        self._retry_at = 0.0
         self._target: tuple[list[int], Array | None] = ([], None)
 
     def warm_up(self) -> None:
         warm_up_following()
+        warm_up_masks()
+        look(np.zeros((64, 64, 3), np.uint8), "itti").features_within(rectangle(8, 8, 56, 56))
         self._finder.warm_up()
 
     def close(self) -> None:
@@ -63,14 +72,21 @@ class RecognitionStage:
     def step(self, described: Described) -> Recognized:
         frame, scene = described.frame, described.scene
         self._take_up_changes()
+        self._now += scene.elapsed
         learning = self._may_learn and frame.controls.learn and self._has_room()
-        pyramid = Pyramid(scene.picture)
-        self._follow(frame, scene, pyramid, learning=learning)
+        pictures = Pictures(scene, self._now)
+        cut, self._last = is_cut(scene, self._last), frame.number
+        if cut:
+            self._scheduler = Scheduler(network=self._network)
+        self._tracker.follow(pictures, cut=cut)
         learner = self._learner if learning else None
-        examiner = Examiner(
-            self.catalog, self._finder, self._tracker, self._duplicates, learner, scene, pyramid
+        identifier = Identifier(
+            self.catalog, self._finder, self._tracker, self._scheduler, learner, pictures
         )
-        glances = [glance(r.look, self._examine(examiner, r), scene) for r in described.regions]
+        glances = [
+            glance(r.fixation, self._examine(identifier, r), scene) for r in described.regions
+        ]
+        self._tracker.drop_doubles()
         result = Result(
             frame.number,
             frame.time,
@@ -83,28 +99,18 @@ class RecognitionStage:
         picture = frame.image if frame.image.size else scene.picture
         return Recognized(
             result,
-            self._feedback(frame, examiner),
+            self._feedback(frame, identifier),
             picture if frame.controls.picture else None,
             inspect(described, self._tracker.in_view()),
             self._no_room,
         )
 
-    def _follow(self, frame: Frame, scene: Scene, pyramid: Pyramid, *, learning: bool) -> None:
-        cut = is_cut(scene, self._last)
-        self._last = frame.number
-        self._tracker.follow(scene, pyramid, cut=cut)
-        if cut or not learning:
-            self._learner.candidates.clear()
-        if learning:
-            self._learner.follow(scene, pyramid)
-            with suppress(NoRoom, Missing):
-                self._duplicates.merge_sides(scene)
-
-    def _examine(self, examiner: Examiner, region: Region) -> Outcome:
+    def _examine(self, identifier: Identifier, region: Region) -> Outcome:
         try:
-            return examiner.examine(region)
+            return identifier.examine(region)
         except NoRoom as error:
-            self._no_room, self._retry_in, examiner.learner = str(error), _RETRY, None
+            self._no_room, self._retry_at = str(error), self._now + _RETRY
+            identifier.learner = None
         except Missing:
             pass  # another process has just forgotten it; the next refresh says so
         return "undecided"
@@ -117,17 +123,16 @@ class RecognitionStage:
         if self.catalog.newest_view != newest:
             self._edition += 1
             for track in self._tracker.tracks:
-                track.check_soon()
+                self._scheduler.hasten(track)
 
     def _has_room(self) -> bool:
         """After a refusal, wait a while and then see whether a view would fit."""
-        self._retry_in -= 1
-        if self._no_room and self._retry_in <= 0:
+        if self._no_room and self._now >= self._retry_at:
             try:
                 self._learner.make_room()
                 self._no_room = None
             except NoRoom:
-                self._retry_in = _RETRY
+                self._retry_at = self._now + _RETRY
         return self._no_room is None
 
     def _sightings(self, scene: Scene) -> list[Sighting]:
@@ -150,19 +155,13 @@ class RecognitionStage:
         )
         return [thing for thing in seen if thing]
 
-    def _requests(self, examiner: Examiner) -> list[Request]:
-        self._second_looks.advance()
-        # An outline fills its frame. The next frame has none, so checks wait no longer.
-        if examiner.learner and (outline := examiner.learner.request()):
-            return [outline]
-        second_look = examiner.second_look if self._second_looks.left >= 1 else None
-        self._second_looks.left -= second_look is not None
-        return [request for request in (self._tracker.request(), second_look) if request]
-
-    def _feedback(self, frame: Frame, examiner: Examiner) -> Feedback:
-        requests = self._requests(examiner)
-        followed = [track.outline for track in self._tracker.held() if not track.fading]
-        followed += self._learner.candidates.outlines()
+    def _feedback(self, frame: Frame, identifier: Identifier) -> Feedback:
+        tracks, elapsed = self._tracker.tracks, identifier.pictures.scene.elapsed
+        learning = identifier.learner is not None
+        requests = self._scheduler.plan(
+            tracks, identifier.hints, self._now, elapsed, learning=learning
+        )
+        followed = [track.outline for track in tracks if not track.strained]
         target = self._describe_target(frame.controls.find)
         return Feedback(frame.number, followed, requests, self._edition, target)
 

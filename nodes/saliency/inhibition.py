@@ -7,8 +7,15 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.motion.detector import Movement, in_cells
 
 REACH = 0.15  # the radius that a fixation examines, as a share of the root of the picture's area
-_RESTS = (3, 12, 24, 48, 90, 120)  # frames that a place rests after so many looks without a change
-_QUIET = 6  # frames
+_RESTS = (
+    0.099,
+    0.4,
+    0.8,
+    1.6,
+    3.0,
+    4.0,
+)  # seconds that a place rests after so many looks without a change
+_QUIET = 0.199  # seconds
 _FRESH_LOOKS = 3.5  # after this many, an unchanged place has nothing more to teach
 _CHANGE = 0.2  # of the flicker and motion maps
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -30,7 +37,7 @@ class Inhibition:
         self._state: Array = np.zeros((*shape, 2), np.float32)
         self._watched = 1 - self._mask(ignored)
 
-    def advance(self, movement: Movement, followed: list[Array]) -> Array:
+    def advance(self, movement: Movement, followed: list[Array], elapsed: float) -> Array:
         """Move on one frame. Returns how much each place deserves a look, 0 for most."""
         unseen = (float(_RESTS[-1]), 0.0)
         shape = self._state.shape[:2]
@@ -40,11 +47,13 @@ class Inhibition:
             pose = in_cells(movement.camera, shape, self._size)[:2]
             self._state = cv2.warpAffine(self._state, pose, shape[::-1], borderValue=unseen)
         rested, looks = self._state[..., 0], self._state[..., 1]
-        rested += 1
+        rested += elapsed
         self._moving = cv2.blur(np.maximum(movement.flicker, movement.motion), (3, 3)) > _CHANGE
         # Noise flickers here and there, but a thing that comes or goes changes a whole patch.
-        looks[cv2.morphologyEx(self._moving.view(np.uint8), cv2.MORPH_OPEN, _SQUARE) > 0] = 0
-        rested[cv2.dilate(self._mask(followed), _SQUARE) > 0] = 0
+        changed = cv2.morphologyEx(self._moving.view(np.uint8), cv2.MORPH_OPEN, _SQUARE) > 0
+        taken = cv2.dilate(self._mask(followed), _SQUARE) > 0
+        looks[changed], rested[taken] = 0, 0
+        self.changed = changed & ~taken & (self._watched > 0)  # and no track accounts for it
         due = (_readiness(self._state) >= 1) * self._watched
         # Weighing by the neighbourhood puts a fixation amid what is due, not at its rim.
         around = cv2.blur(
@@ -78,9 +87,6 @@ class Inhibition:
         self._state[seen, 0] = 0
         allow[seen] = 0
         return fresh
-
-    def is_moving(self, x: float, y: float) -> bool:
-        return self._any_near(self._moving, x, y)
 
     def is_due(self, x: float, y: float, allow: Array) -> bool:
         return self._any_near(allow, x, y)

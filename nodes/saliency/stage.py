@@ -1,5 +1,6 @@
 """The saliency stage: what moved, and where to look in this frame."""
 
+import math
 from collections import deque
 from itertools import islice
 
@@ -10,31 +11,43 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.attention import models
 from foveate.kernels.attention.features import FEATURES
 from foveate.kernels.attention.salience import Salience
+from foveate.kernels.geometry.boxes import box_of
+from foveate.kernels.geometry.homography import rectangle
 from foveate.kernels.motion.detector import MotionDetector, Movement, advect
+from foveate.kernels.segmentation.proposals import propose, windows
 from foveate.nodes.budget import Budget
+from foveate.nodes.features.segmentation import network_of
 from foveate.nodes.saliency.inhibition import REACH, Inhibition
+from foveate.nodes.saliency.proposals import Proposer
 from foveate.nodes.scenes import (
     NO_IMAGE,
     ignored_outlines,
     picture_side,
     picture_size,
+    without_ignored,
     working_picture,
 )
 from foveate.nodes.settings import StageSettings
-from foveate.nodes.settings.video import FEEDBACK_LAG
-from foveate.stream.messages import Attended, Feedback, Frame, Look, Request, Scene
+from foveate.nodes.settings.video import FEEDBACK_LAG, TICK
+from foveate.stream.messages import Attended, Feedback, Fixation, Frame, Request, Scene
 
-_AT_ONCE = 3  # the most fixations that saliency chooses in one frame; more delays its result
-_COSTS = {"check": 1, "outline": 3}  # of a request, in such fixations
-_SAVED, _AFTER_CUT = 8, 18  # fixations that quiet frames save up, and that a new scene is given
+_AT_ONCE = 3  # the most fixations in a 30th of a second; more delays a frame's result
+_SAVED, _AFTER_CUT = (
+    8,
+    18,
+)  # exploring fixations that quiet frames save up, and a new scene is given
 _RESERVE = 6  # of those, what only a new arrival may spend
+_LONGEST_STEP = 0.25  # seconds; a gap in the source earns no more work than this
 _NO_FEATURES = np.zeros(FEATURES, np.float32)
 
 
 class SaliencyStage:
     def __init__(self, settings: StageSettings) -> None:
         self._settings = settings
+        self._network = network_of(settings)
+        self._proposer: Proposer | None = None
         self._size = (0, 0)
+        self._time = math.inf
         self._edition = 0
         self._flows: deque[tuple[int, Array]] = deque(maxlen=FEEDBACK_LAG + 1)  # since the last cut
 
@@ -44,6 +57,8 @@ class SaliencyStage:
         detector = MotionDetector((160, 120))
         for _ in range(2):
             advect(detector.step(noise).flow, detector.size, np.zeros((1, 2)))
+        if self._network:
+            propose(self._network, noise, windows(detector.size)[0], 1.0)
 
     def step(self, frame: Frame) -> Attended:
         scene, movement = self._observe(frame)
@@ -51,46 +66,60 @@ class SaliencyStage:
         if frame.feedback.edition != self._edition:
             self._edition = frame.feedback.edition
             self._inhibition.lift()
-        allow = self._inhibition.advance(movement, feedback.followed)
-        self._budget.advance()
+            if self._proposer:
+                self._proposer.lift()
+        allow = self._inhibition.advance(movement, feedback.followed, scene.elapsed)
+        fixations = [_fixate(request) for request in feedback.requests]
+        room = round(_AT_ONCE * max(scene.elapsed / TICK, 1))
+        if self._proposer:
+            self._proposer.advance(scene, self._inhibition.changed, learning=frame.controls.learn)
+            self._proposer.look(scene, feedback.followed)
+            boxes = self._proposer.take(room - max(len(fixations), 1))
+            fixations += [
+                replace(_fixate(Request("segment", rectangle(*box))), proposal=score)
+                for box, score in boxes
+            ]
+        self._budget.advance(scene.elapsed)
         spare = int(self._budget.left) - _RESERVE + 1
         if spare < 1:
             allow *= self._inhibition.arrivals()
-        room = _AT_ONCE - sum(_COSTS[request.purpose] for request in feedback.requests)
-        most = min(room, max(spare, 1), int(self._budget.left)) if allow.any() else 0
-        # Only what may be stored needs its vector, so most frames of a swept scene need no map.
-        storing = any(request.purpose == "outline" for request in feedback.requests)
+        most = min(room - len(fixations), max(spare, 1), int(self._budget.left)) * bool(allow.any())
         shown = frame.controls.showing is not None and frame.controls.showing.layers
-        salience = None
-        if storing or most > 0 or shown:
+        if most > 0 or shown:
             model, mask_scale = self._settings.attention.model, self._settings.attention.mask_scale
             salience = models.look(
                 scene.picture, model, mask_scale=mask_scale, target=feedback.target
             )
-        radius = REACH * picture_side(scene)
-        looks = [_requested(request, salience, radius) for request in feedback.requests]
-        if salience and most > 0:
-            looks += self._explore(salience, movement, allow, radius, most)
-        if salience and shown:
-            scene.saliency = (255 * salience.map).astype(np.uint8)
-        needed = scene.picture is not frame.image and (looks or frame.controls.picture)
-        image = frame.image if needed else NO_IMAGE
-        return Attended(replace(frame, image=image, feedback=Feedback()), scene, looks)
+            if most > 0:
+                radius = REACH * picture_side(scene)
+                fixations[:0] = self._explore(salience, movement, allow, radius, most)
+            if shown:
+                scene.saliency = (255 * salience.map).astype(np.uint8)
+        reduced = scene.picture.shape != frame.image.shape
+        needed = frame.controls.picture and scene.picture is not frame.image
+        image = frame.image if needed or (reduced and fixations) else NO_IMAGE
+        return Attended(replace(frame, image=image, feedback=Feedback()), scene, fixations)
 
     def _observe(self, frame: Frame) -> tuple[Scene, Movement]:
         picture = working_picture(frame.image, self._settings.video)
         size = frame.size or (frame.image.shape[1], frame.image.shape[0])
+        zoom = max(size) / max(picture.shape[:2])
+        picture = without_ignored(picture, self._settings.camera, zoom)
         resized, self._size = size != self._size, size
         if resized:
             self._detector = MotionDetector((picture.shape[1], picture.shape[0]))
         movement = self._detector.step(picture)
         if movement.cut:
-            if len(self._flows) != 1:  # snow on the screen is a cut in every frame
-                self._budget = Budget(self._settings.video.fixations, _SAVED, _AFTER_CUT)
+            if resized or len(self._flows) != 1:  # snow on the screen is a cut in every frame
+                self._budget = Budget(self._settings.video.fixations / TICK, _SAVED, _AFTER_CUT)
+                if self._network:
+                    self._proposer = Proposer(self._network, self._detector.size)
             self._flows.clear()
         previous = self._flows[-1][0] if self._flows else -1
         self._flows.append((frame.number, movement.flow))
-        scene = Scene(picture, size, previous, movement.flow, movement.camera)
+        elapsed = min(frame.time - self._time, _LONGEST_STEP) if frame.time > self._time else TICK
+        self._time = frame.time
+        scene = Scene(picture, size, previous, movement.flow, movement.camera, elapsed)
         if resized:
             ignored = ignored_outlines(scene, self._settings.camera)
             self._inhibition = Inhibition(self._detector.shape, self._detector.size, ignored)
@@ -113,28 +142,25 @@ class SaliencyStage:
 
     def _explore(
         self, salience: Salience, movement: Movement, allow: Array, radius: float, most: int
-    ) -> list[Look]:
+    ) -> list[Fixation]:
         boost = movement.texture + movement.flicker + movement.motion
-        looks: list[Look] = []
-        for fixation in islice(salience.scan(boost=boost, allow=allow.copy()), 4 * most):
-            x, y = fixation.x, fixation.y
+        fixations: list[Fixation] = []
+        for peak in islice(salience.scan(boost=boost, allow=allow.copy()), 4 * most):
+            x, y = peak.x, peak.y
             if self._inhibition.is_due(x, y, allow):
-                look = Look("explore", x, y, radius, fixation.features)
-                look.winning_map, look.moving = (
-                    fixation.winning_map,
-                    self._inhibition.is_moving(x, y),
+                fresh = self._inhibition.examine(x, y, allow)
+                fixations.append(
+                    Fixation("explore", x, y, radius, peak.features, 0, fresh, peak.winning_map)
                 )
-                look.fresh = self._inhibition.examine(x, y, allow)
-                looks.append(look)
-            if len(looks) == most or not allow.any():
+            if len(fixations) == most or not allow.any():
                 break
-        self._budget.left -= len(looks)
-        return looks
+        self._budget.left -= len(fixations)
+        return fixations
 
 
-def _requested(request: Request, salience: Salience | None, radius: float) -> Look:
-    x, y = request.outline.mean(axis=0).tolist()
-    features = _NO_FEATURES
-    if salience and request.purpose == "outline":
-        features = salience.features_at(x, y)
-    return Look(request.purpose, x, y, radius, features, request.track, outline=request.outline)
+def _fixate(request: Request) -> Fixation:
+    box = box_of(request.outline)
+    (x, y), radius = ((box[:2] + box[2:]) / 2).tolist(), float((box[2:] - box[:2]).mean()) / 2
+    return Fixation(
+        request.purpose, x, y, radius, _NO_FEATURES, request.track, outline=request.outline
+    )

@@ -10,11 +10,11 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.matching.index import Index, Neighbours
 from foveate.kernels.matching.projection import project_descriptors
-from foveate.kernels.sift.keypoints import Keypoints
-from foveate.nodes.database.errors import Missing
-from foveate.nodes.database.records import DESCRIPTOR_BYTES, FEATURES
+from foveate.nodes.database.errors import Missing, NoRoom
+from foveate.nodes.database.records import DESCRIPTOR_BYTES, FEATURES, ViewRecord
 from foveate.nodes.database.store import Store
 from foveate.nodes.database.view import View, centrality, focus
+from foveate.nodes.features.embedding import SIZES, VECTOR, similarity
 from foveate.nodes.settings.search import SearchSettings
 from foveate.stream.results import Event
 
@@ -39,13 +39,16 @@ class Catalog:
         self._names: dict[int, str | None] = {}
         self._views: dict[int, list[int]] = {}
         self._owners: dict[int, int] = {}
-        # A view's slot is its label in the index, and its row in the four arrays.
+        # A view's slot is its label in the index, and its row in the arrays.
         self._slots: dict[int, int] = {}
         self._used = 0
         self._view_ids: Array = np.zeros(0, np.int64)
         self._alive: Array = np.zeros(0, np.bool_)
         self._features: Array = np.zeros((0, FEATURES), np.float32)
         self._focus: Array = np.zeros((0, 2), np.float32)
+        self._solid: Array = np.zeros(0, np.bool_)
+        self._keypoint_counts: Array = np.zeros(0, np.int32)
+        self._embeddings = {name: np.zeros((0, n), np.float32) for name, n in SIZES.items()}
         self._index = Index(store.used_bytes() // DESCRIPTOR_BYTES)
         self._cache: OrderedDict[int, Loaded] = OrderedDict()
         self._cached_bytes = 0
@@ -92,7 +95,7 @@ class Catalog:
         """Which slots hold views of the objects in `only` (of any, if None) but not `without`."""
         wanted = self._alive.copy() if only is None else np.zeros_like(self._alive)
         for object_ids, value in ((only or (), True), (without, False)):
-            wanted[[self._slots[v] for i in object_ids for v in self.views_of(i)]] = value
+            wanted[[slot for i in object_ids for slot in self._slots_of(i)]] = value
         return wanted
 
     def view_ids(self, slots: Array) -> list[int]:
@@ -110,17 +113,61 @@ class Catalog:
         """The nearest stored keypoints in the wanted slots, labelled by slot."""
         return self._index.search(signatures, wanted, count, self._settings.leaves)
 
+    def keypoint_count(self, view_id: int) -> int:
+        return int(self._keypoint_counts[self._slots[view_id]])
+
+    def similarities(self, embeddings: dict[str, Array]) -> Array:
+        """To each slot's view."""
+        return similarity(
+            embeddings, {k: rows[: self._used] for k, rows in self._embeddings.items()}
+        )
+
+    def needs_looks(self) -> bool:
+        """Whether any view may be of a thing that keypoints cannot find. See `_enter`."""
+        return bool((self._alive & self._solid).any())
+
+    def most_similar(
+        self, embeddings: dict[str, Array], count: int, also: int = 0
+    ) -> list[tuple[int, int, float]]:
+        """So many objects, best first, and then `also`. Each has its best view and similarity."""
+        usable = self._alive[: self._used] & (self._embeddings[VECTOR][: self._used, 0] != 0)
+        alike = np.where(usable, self.similarities(embeddings), -1.0)
+        left = alike.copy()
+        best: dict[int, int] = {}
+        while len(best) < count and left.max(initial=-1) > -1:
+            slot = int(left.argmax())
+            owner = self._owners[int(self._view_ids[slot])]
+            best[owner], left[self._slots_of(owner)] = slot, -1
+        if own := [slot for slot in self._slots_of(also) if usable[slot]]:
+            best[also] = max(own, key=lambda slot: alike[slot])
+        return [(i, int(self._view_ids[slot]), float(alike[slot])) for i, slot in best.items()]
+
+    def unembedded(self) -> list[int]:
+        """The views that lack the network's vector, as format 1 and a run without it leave them."""
+        lacking = self._alive & ~self._embeddings[VECTOR].any(axis=1)
+        return self.view_ids(np.flatnonzero(lacking))
+
+    def embed(self, embeddings: dict[int, dict[str, Array]]) -> None:
+        """Give views these vectors, in memory only."""
+        for view_id, vectors in embeddings.items():
+            for name, rows in self._embeddings.items():
+                if name in vectors and len(vectors[name]) == rows.shape[1]:
+                    rows[self._slots[view_id]] = vectors[name]
+
+    def _slots_of(self, object_id: int) -> list[int]:
+        return [self._slots[view_id] for view_id in self.views_of(object_id)]
+
     def add_object(self, view: View, name: str | None = None) -> tuple[int, int]:
         object_id, (view_id,) = self._store.add_object([view], name)
         self._names[object_id] = name
-        self._enter(view_id, object_id, view.outline, view.keypoints, view.features, view.taught)
+        self._enter(view_id, object_id, view)
         return object_id, view_id
 
     def add_view(self, object_id: int, view: View) -> int:
         if object_id not in self:
             raise Missing(f"There is no object {object_id} in {self._store.path}.")
         view_id = self._store.add_view(object_id, view)
-        self._enter(view_id, object_id, view.outline, view.keypoints, view.features, view.taught)
+        self._enter(view_id, object_id, view)
         return view_id
 
     def merge(self, object_id: int, into: int) -> None:
@@ -140,7 +187,11 @@ class Catalog:
 
     def refresh(self) -> list[Event]:
         """Take up what other processes have changed, and say which objects are gone."""
-        return self._take_up_changes(AT_ONCE) if self._store.changed() or self._behind else []
+        try:
+            return self._take_up_changes(AT_ONCE) if self._store.changed() or self._behind else []
+        except NoRoom:  # the file is locked or replaced, which learning reports
+            self._behind = True
+            return []
 
     def _take_up_changes(self, most: int | None) -> list[Event]:
         with self._store.snapshot():
@@ -151,43 +202,38 @@ class Catalog:
         self._drop(self._owners.keys() - owners.keys())
         changed = sorted(owners.items() - self._owners.items())
         new = [view_id for view_id, _ in changed if view_id not in self._owners]
-        self._behind = len(new[:most]) < len(new)
         for view_id, object_id in changed:
             if view_id in self._owners:
                 self._assign(view_id, object_id)
-        for view_id, _, outline, keypoints, features, taught, _ in self._store.scan(new[:most]):
-            self._enter(view_id, owners[view_id], outline, keypoints, features, taught)
+        self._behind = True  # until the last is in, as a lock may cut the scan short
+        for record in self._store.scan(new[:most]):
+            self._enter(record.id, owners[record.id], record)
+        self._behind = any(view_id not in self._owners for view_id in new)
         return [
             Event("merged", old, into=aliases[old]) if old in aliases else Event("forgotten", old)
             for old in gone
         ]
 
-    def _enter(
-        self,
-        view_id: int,
-        object_id: int,
-        outline: Array,
-        keypoints: Keypoints,
-        features: Array,
-        taught: bool,
-    ) -> None:
+    def _enter(self, view_id: int, object_id: int, view: View | ViewRecord) -> None:
         slot = self._slots[view_id] = self._used
         self._used += 1
         if slot == len(self._alive):
-            self._view_ids, self._alive, self._features, self._focus = (
-                np.concatenate([rows, np.zeros((slot + 16, *rows.shape[1:]), rows.dtype)])
-                for rows in (self._view_ids, self._alive, self._features, self._focus)
+            self._view_ids, self._alive, self._solid = map(
+                _grown, (self._view_ids, self._alive, self._solid)
             )
-        self._view_ids[slot], self._alive[slot], self._features[slot] = view_id, True, features
-        self._focus[slot] = focus(outline, taught)
+            self._features, self._focus = _grown(self._features), _grown(self._focus)
+            self._keypoint_counts = _grown(self._keypoint_counts)
+            self._embeddings = {name: _grown(rows) for name, rows in self._embeddings.items()}
+        self._view_ids[slot], self._alive[slot], self._features[slot] = view_id, True, view.features
+        self._focus[slot] = focus(view.outline, view.taught)
+        # A whole photo has no mask, and print on which photos agree is known to be flat.
+        self._solid[slot] = not (view.agreed or self._focus[slot].any())
+        self._keypoint_counts[slot] = len(view.keypoints)
+        self.embed({view_id: view.embeddings})
         self._assign(view_id, object_id)
-        if self._settings.shortlist:
-            self._index.add(
-                project_descriptors(keypoints.descriptors),
-                keypoints.table[:, :4],
-                slot,
-                self._alive,
-            )
+        if self._settings.shortlist and len(keypoints := view.keypoints):
+            signatures = project_descriptors(keypoints.descriptors)
+            self._index.add(signatures, keypoints.table[:, :4], slot, self._alive)
 
     def _assign(self, view_id: int, object_id: int) -> None:
         self._unassign(view_id)
@@ -211,3 +257,9 @@ class Catalog:
                 self._alive[self._slots.pop(view_id)] = False
             if view_id in self._cache:
                 self._cached_bytes -= self._cache.pop(view_id).bytes
+
+
+def _grown(rows: Array) -> Array:
+    more = np.zeros((2 * len(rows) + 16, *rows.shape[1:]), rows.dtype)
+    more[: len(rows)] = rows
+    return more

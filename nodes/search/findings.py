@@ -30,5 +30,11 @@ class Findings:
 
     matches: list[Match] = field(default_factory=list)  # verified, one for each copy
     hints: list[Match] = field(default_factory=list)  # partial or unclear: worth a second look
+    refuted: list[Match] = field(default_factory=list)  # the same pattern, but another object
     finished: bool = True  # False if promising poses were left untried
     comparisons: int = 0  # pairs of descriptors that exact matching compared, up to its stop
+
+    def moved(self, pose: Array) -> "Findings":
+        kinds = self.matches, self.hints, self.refuted
+        matches, hints, refuted = ([match.moved(pose) for match in kind] for kind in kinds)
+        return replace(self, matches=matches, hints=hints, refuted=refuted)

@@ -36,7 +36,7 @@ class Standard(NamedTuple):
 
 OUTLINED = Standard(share=0.3, recoloured=0.16, flat=0.5)
 # All of an agreed outline has been seen to match, so a large part that does not is a sibling's.
-AGREED = OUTLINED._replace(share=0.65)
+AGREED = OUTLINED._replace(share=0.68)
 # A whole photo is partly background, and may be of something deep and unevenly lit, like a house.
 UNBOUNDED = Standard(share=0.23, recoloured=0.22, flat=0.8)
 
@@ -110,7 +110,8 @@ def compare(view: View, picture: Array, pose: Array) -> PhotometricScore:
     """Compare a view with a BGR picture, where `pose` takes the view to the picture."""
     if (stored := template(view, pose)) is None:
         return PhotometricScore()
-    live = Patch.of(rectify(picture, pose @ stored.to_view, stored.patch.detail.shape[::-1]))
+    rectified = rectify(picture, pose @ stored.to_view, stored.patch.detail.shape[::-1])
+    live = Patch.of(rectified)
     windows = correlate(stored.patch, live)
     frame = rectangle(0, 0, picture.shape[1] - 1, picture.shape[0] - 1)
     shown = whole_windows(inside(frame, project(pose, stored.cells)), stored.own.shape)
@@ -124,7 +125,7 @@ def compare(view: View, picture: Array, pose: Array) -> PhotometricScore:
     filled = min(1.0, np.count_nonzero(seen) * window_area / picture[..., 0].size)
     counted = stored.weights * textured * np.where(shown, 1.0, BEYOND_EDGE * (1 - filled))
     counted /= counted.sum()
-    if stored.grey or is_grey(picture):
+    if stored.grey or is_grey(picture, rectified):
         errors = np.zeros(agreeing.shape, np.float32)
     else:
         errors = colour_errors(stored.tones, live.tones(windows.shifts), agreeing)

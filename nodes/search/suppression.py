@@ -36,13 +36,15 @@ class Detection:
         return overlap(self.core, other.core) > SAME_PLACE * min(area(self.core), area(other.core))
 
 
-def suppress_non_maxima(detections: list[Detection]) -> tuple[list[Match], list[Match]]:
-    """The matches and the hints."""
+def suppress_non_maxima(
+    detections: list[Detection],
+) -> tuple[list[Match], list[Match], list[Match]]:
+    """The matches, the hints, and the matches that are refuted."""
     detections = sorted(detections, key=lambda detection: -detection.photometric.evidence)
     winners: list[Detection] = []
     tied: list[Detection] = []
     for detection in detections:
-        if detection.photometric.same:
+        if detection.photometric.same and not _is_overruled(detection, detections):
             rival = next((winner for winner in winners if winner.meets(detection)), None)
             if rival is None:
                 winners.append(detection)
@@ -62,7 +64,19 @@ def suppress_non_maxima(detections: list[Detection]) -> tuple[list[Match], list[
         elif photometric.resembles or len(detection.match.live) >= HINT_PAIRS:
             hints.append(detection)
     clear = [detection for detection in winners if detection not in tied]
-    return _ranked(clear), _ranked(_distinct(hints))
+    refuted = [detection for detection in detections if detection.photometric.differs]
+    return _ranked(clear), _ranked(_distinct(hints)), _ranked(refuted)
+
+
+def _is_overruled(detection: Detection, detections: list[Detection]) -> bool:
+    """Whether a view of the same object, which more keypoints place there, shows a look-alike."""
+    return any(
+        other.photometric.differs
+        and other.match.object_id == detection.match.object_id
+        and len(other.paired) > len(detection.paired)
+        and other.meets(detection)
+        for other in detections
+    )
 
 
 def _distinct(detections: list[Detection]) -> list[Detection]:

@@ -69,4 +69,6 @@ def _make(view: View, box: tuple[int, int, int, int], step: float) -> Template |
     middles = project(grid, np.indices((columns - 1, rows - 1)).T).reshape(*patch.windows, 2)
     own = whole_windows(inside(view.outline, cells), patch.windows)
     weights = centrality(focus(view.outline, view.taught), middles)
-    return Template(patch, patch.tones(), to_view, grid, cells, own, weights, is_grey(view.image))
+    return Template(
+        patch, patch.tones(), to_view, grid, cells, own, weights, is_grey(view.image, view.image)
+    )

@@ -1,82 +1,90 @@
 """Decides what is stored: new objects, and new views of the objects in view."""
 
-from functools import partial
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.motion.alignment import Pyramid
+from foveate.kernels.attention.models import look
+from foveate.kernels.geometry.homography import rectangle
+from foveate.kernels.geometry.polygons import area
+from foveate.kernels.sift.keypoints import Keypoints
+from foveate.nodes.database.view import cut_view
+from foveate.nodes.features.embedding import VECTOR, similarity
 from foveate.nodes.recognition.learning import keyframes
-from foveate.nodes.recognition.learning.candidates import Candidate, Candidates, is_smeared
-from foveate.nodes.recognition.learning.face_linking import Hinges
+from foveate.nodes.recognition.learning.merging import Merging
+from foveate.nodes.recognition.scheduler import Scheduler
+from foveate.nodes.recognition.tracking.planar import PlanarTracker
 from foveate.nodes.recognition.tracking.tracker import Tracker
-from foveate.nodes.recognition.tracking.tracks import Face
+from foveate.nodes.recognition.tracking.tracks import Pictures, Track
 from foveate.nodes.search.catalog import Catalog
+from foveate.nodes.search.findings import Findings
+from foveate.nodes.search.retrieval import PRINTED, Candidate
 from foveate.nodes.settings.video import VideoSettings
-from foveate.stream.messages import Region, Request, Scene
+from foveate.stream.messages import Region, Request
 from foveate.stream.results import Event, Outcome
 
-_CLEAR_MERIT = 8.0
-_REVIEW_REST = 6  # frames between outlines of a track that fits poorly, at first
-_SURENESS = 0.9
+_SURENESS = 0.9  # of a track that its object was learned from
+_AGREE = 0.75  # the similarity of two masks of one look, and the ratio of their areas
+
+
+@dataclass(slots=True)
+class _Votes:
+    """The masks in a row that agree on something to store."""
+
+    region: Region
+    count: int = 1
 
 
 class Learner:
     def __init__(
-        self, catalog: Catalog, tracker: Tracker, settings: VideoSettings, events: list[Event]
+        self,
+        catalog: Catalog,
+        tracker: Tracker,
+        settings: VideoSettings,
+        events: list[Event],
+        *,
+        network: bool,
     ) -> None:
-        self.candidates = Candidates()
-        self._catalog = catalog
-        self._tracker = tracker
-        self._settings = settings
-        self._events = events
-        self._hinges = Hinges()
-        self._reviews: dict[Face, tuple[int, int]] = {}  # age at the last outline, and the rest
-        self._asked = False
+        self.merging = Merging(catalog, tracker)
+        self._catalog, self._tracker = catalog, tracker
+        self._settings, self._events, self._network = settings, events, network
+        self._votes: WeakKeyDictionary[Track, _Votes] = WeakKeyDictionary()
 
-    def follow(self, scene: Scene, pyramid: Pyramid) -> None:
-        """Move the candidates on, and notice any that is the next side of a turning object."""
-        self._hinges.follow(scene)
-        for candidate in self.candidates.follow(scene, pyramid, self._tracker.tracks):
-            candidate.attached = False
-            for track in [] if candidate.parent else self._tracker.held():
-                for face in track.faces:
-                    verdict = self._hinges.judge(face.planar, candidate.planar, scene)
-                    candidate.attached |= verdict == "open"
-                    if verdict == "joined":
-                        candidate.parent = track
-
-    def sow(self, points: Array, scene: Scene, *, moving: bool) -> None:
-        """Note keypoints that nothing known accounts for."""
-        self.candidates.sow(points, scene, self._settings.least_keypoints // 3, moving=moving)
+    def suggest(self, points: Array, pictures: Pictures) -> list[Request]:
+        """With no network to propose things, keypoints that nothing accounts for do."""
+        for track in self._tracker.held():
+            points = points[~track.covers(points)]
+        if self._network or 2 * len(points) < self._settings.least_keypoints:
+            return []
+        return [Request("segment", rectangle(*np.quantile(points, (0.35, 0.65), axis=0).ravel()))]
 
     def consider(
-        self, region: Region, scene: Scene, pyramid: Pyramid, *, stranger: bool
-    ) -> Outcome:
-        """Weigh an outlined region. `stranger` says that a full search found nothing like it."""
-        owners = keyframes.owners(region, self._tracker.tracks)
-        fallback: Outcome = "recognized" if owners else "unknown" if stranger else "undecided"
-        # Nothing but its contour sets a thing at rest apart, so a faint one needs more texture.
-        doubt = 1 if region.moving or owners else max(_CLEAR_MERIT / region.merit, 1)
-        if len(region.table) < self._settings.least_keypoints * doubt:
-            return fallback if owners else "plain"
-        parent = None if is_smeared(region, scene) else keyframes.shown_anew(region, owners)
-        candidate = self.candidates.agreeing(region)
-        if candidate and candidate.parent and (not owners or candidate.parent in owners):
-            parent = candidate.parent
-        if not parent and (owners or not stranger):
-            if candidate:
-                self.candidates.drop(candidate.planar.outline)
-            return fallback
-        candidate = self.candidates.vote(region, scene, pyramid, parent)
-        if not candidate or not candidate.planar.held:
-            return fallback
-        # A flawed view may yet be bettered. A further view has its track's word besides.
-        needed = (self._settings.confirmations - bool(parent)) * (2 if candidate.flawed else 1)
-        if candidate.votes < needed or (candidate.attached and not parent):
-            return "candidate"
-        self.candidates.drop(candidate.planar.outline)
-        if parent and len(self._catalog.views_of(parent.object_id)) >= self._settings.most_views:
-            return "recognized"
-        self._store(candidate)
+        self,
+        track: Track,
+        region: Region,
+        candidates: list[Candidate],
+        findings: Findings,
+        pictures: Pictures,
+        scheduler: Scheduler,
+    ) -> Outcome | None:
+        """Count a track's new mask towards storing it. None if there is nothing to store."""
+        if track.object_id:
+            self._seek_duplicate(track, candidates, pictures.now)
+        last = self._votes.pop(track, None)
+        if not self._is_worth_storing(track, region, candidates, findings, pictures):
+            if last and last.count > 1 and not track.object_id:
+                self._votes[track] = replace(last, count=last.count - 1)
+            return None
+        votes = _Votes(region, last.count + 1 if last and _agree(last.region, region) else 1)
+        # A view of a tracked object needs one mask less, because the track is evidence too.
+        needed = self._settings.confirmations - bool(track.object_id)
+        if votes.count < needed * (2 if keyframes.is_smeared(region, pictures.scene) else 1):
+            self._votes[track] = votes
+            scheduler.hasten(track)
+            return "recognized" if track.object_id else "candidate"
+        self._store(track, region, pictures)
         return "learned"
 
     def make_room(self) -> None:
@@ -84,41 +92,52 @@ class Learner:
         for object_id in self._catalog.make_room({t.object_id for t in self._tracker.tracks}):
             self._tracker.take_up(Event("forgotten", object_id))
 
-    def _store(self, candidate: Candidate) -> None:
+    def _is_worth_storing(
+        self,
+        track: Track,
+        region: Region,
+        candidates: list[Candidate],
+        findings: Findings,
+        pictures: Pictures,
+    ) -> bool:
+        if not keyframes.is_whole_thing(region, pictures.scene, self._settings):
+            return False
+        if VECTOR not in region.embeddings and len(region.table) < self._settings.least_keypoints:
+            return False  # nothing could find it again
+        if not track.object_id:
+            return findings.finished and track.wholeness >= self._settings.least_objectness
+        return (
+            len(self._catalog.views_of(track.object_id)) < self._settings.most_views
+            and not keyframes.takes_in_neighbour(region, track, self._tracker.tracks)
+            and keyframes.is_keyframe(
+                track, region, candidates, named=bool(self._catalog.name(track.object_id))
+            )
+        )
+
+    def _seek_duplicate(self, track: Track, candidates: list[Candidate], now: float) -> None:
+        other = next((c for c in candidates if c.object_id != track.object_id), None)
+        if other and other.is_copy and not other.printed:
+            self.merging.prove(track.object_id, other.object_id, now)
+
+    def _store(self, track: Track, region: Region, pictures: Pictures) -> None:
         self.make_room()
-        planar = candidate.planar
-        if track := candidate.parent:
-            view_id = self._catalog.add_view(track.object_id, planar.view)
-            track.offer(Face(view_id, planar), insist=True)
-            return
-        object_id, view_id = self._catalog.add_object(planar.view)
-        self._events.append(Event("learned", object_id))
-        track = self._tracker.start(object_id, Face(view_id, planar), _SURENESS)
-        track.learned_merit = candidate.merit
+        keypoints, none = Keypoints(region.table, region.descriptors), np.zeros(0)
+        view, pose = cut_view(
+            pictures.scene.picture, region.outline, keypoints, none, embeddings=region.embeddings
+        )
+        view = replace(view, features=look(view.image, "itti").features_within(view.outline))
+        if track.object_id:
+            view_id = self._catalog.add_view(track.object_id, view)
+        else:
+            object_id, view_id = self._catalog.add_object(view)
+            self._events.append(Event("learned", object_id))
+            self._tracker.name(track, object_id, _SURENESS)
+            track.first_visit = True
+        track.view_id, track.planar = view_id, None
+        if len(view.keypoints) >= PRINTED // 2:
+            track.take_view(view_id, PlanarTracker(view, pose, pictures.grey), pictures)
 
-    def request(self) -> Request | None:
-        """At most one outline every other frame: each costs as much as several fixations."""
-        request = None
-        if not self._asked:
-            taken = [track.outline for track in self._tracker.held() if not track.fading]
-            ask = partial(self.candidates.request, taken)
-            request = ask(urgent=True) or self._review() or ask(urgent=False)
-        self._asked = request is not None
-        return request
 
-    def _review(self) -> Request | None:
-        """Outline a track that is new or strained, ever more rarely while nothing comes of it."""
-        tracks = self._tracker.held()
-        self._reviews = {
-            t.faces[0]: self._reviews.get(t.faces[0], (t.age, _REVIEW_REST)) for t in tracks
-        }
-        for track in tracks:
-            last, rest = self._reviews[track.faces[0]]
-            if track.age - last < rest:
-                continue
-            young = track.first_visit and 2 * _REVIEW_REST < track.age < keyframes.YOUNG
-            if young or keyframes.is_strained(track.planar):
-                self._reviews[track.faces[0]] = (track.age, 2 * rest)
-                return Request("outline", track.planar.core(), track.number)
-            self._reviews[track.faces[0]] = (last, _REVIEW_REST)
-        return None
+def _agree(first: Region, second: Region) -> bool:
+    small, large = sorted(area(region.outline) for region in (first, second))
+    return min(small / large, float(similarity(first.embeddings, second.embeddings))) >= _AGREE

@@ -6,7 +6,7 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.homography import plausible, project, rectangle, similarity, zoom_at
-from foveate.kernels.geometry.polygons import area, hull, inside, overlap
+from foveate.kernels.geometry.polygons import area, inside
 from foveate.kernels.motion.alignment import (
     HIDDEN,
     HOLDS,
@@ -19,6 +19,7 @@ from foveate.kernels.motion.detector import advect
 from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.database.view import View
 from foveate.nodes.scenes import picture_size
+from foveate.nodes.search.photometric import compare
 from foveate.stream.messages import Scene
 
 _LEAST_ANCHORS = 6
@@ -72,23 +73,17 @@ class PlanarTracker:
             self._drift = (project(self.pose, centre) - project(scene.camera @ before, centre))[0]
 
     @property
-    def speed(self) -> float:
-        """Pixels a frame, against the scene."""
-        return float(np.hypot(*self._drift))
+    def worth(self) -> float:
+        """Of two views that fit, the more whole is worth more."""
+        return self.inlier_ratio * area(self.outline) * self.held
 
     def held_points(self) -> Array:
         return project(self.pose, self._template.anchors[self._states == HOLDS])
 
-    def lost_points(self) -> Array:
-        return project(self.pose, self._template.anchors[self._states != HOLDS])
-
-    def core(self) -> Array:
-        """The polygon around the part that was found."""
-        return hull([self.held_points()])
-
-    def touches(self, other: "PlanarTracker") -> bool:
-        centre = self.outline.mean(axis=0)
-        return overlap(centre + 1.3 * (self.outline - centre), other.outline) > 0
+    def shows_the_same(self, other: "PlanarTracker") -> bool:
+        """Whether the two stored views agree, where this frame says that they overlap."""
+        part, whole = sorted((self, other), key=lambda tracker: area(tracker.outline))
+        return compare(part.view, whole.view.image, np.linalg.solve(whole.pose, part.pose)).same
 
     def explains(self, points: Array) -> Array:
         """Which points lie on a part of the object that is really in view."""

@@ -1,109 +1,87 @@
-"""Starts, continues and ends the tracks, and announces each."""
+"""Starts, continues and ends the tracks, and announces each that has an id."""
 
-from foveate.kernels.geometry.polygons import area, overlap, shared_share
-from foveate.kernels.motion.alignment import Pyramid
-from foveate.nodes.recognition.tracking.planar import PlanarTracker
-from foveate.nodes.recognition.tracking.tracks import Face, Track
+from itertools import combinations, count
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.geometry.boxes import box_iou
+from foveate.kernels.geometry.polygons import area, iou, overlap, shared_share
+from foveate.nodes.recognition.tracking.tracks import Pictures, Track
 from foveate.nodes.scenes import picture_outline
-from foveate.nodes.settings.video import VideoSettings
-from foveate.stream.messages import Request, Scene
+from foveate.nodes.settings.video import TICK, VideoSettings
 from foveate.stream.results import Event
 
-_COAST = 3  # frames for which a track that is not found is still reported, where it should be
+_COAST = 0.11  # seconds for which a track that is not found is still reported, where it should be
 _GONE = 0.25  # a track that is not found has left once less than this of it is in the picture
-_SURE, _WHOLE = 0.5, 0.55  # the confidence, or else the support, that begins a track
-_ADJOIN_EVERY = 5  # frames
-_BOTH_SEEN = 0.25  # share of each one's anchors
-_DOUBLE = 0.85  # share of the smaller outline
-
-
-def _same_pixels(first: Track, second: Track) -> bool:
-    """Unlike one copy in front of another, where each pixel shows only one of them."""
-    shared = shared_share(first.outline, second.outline)
-    return shared > _DOUBLE or (
-        shared > _BOTH_SEEN
-        and first.explains(second.planar.held_points()).mean() > _BOTH_SEEN
-        and second.explains(first.planar.held_points()).mean() > _BOTH_SEEN
-    )
+_SAME_PLACE = 0.6  # intersection over union
+_WITHIN = 0.85  # share of the smaller outline
 
 
 class Tracker:
     def __init__(self, settings: VideoSettings, events: list[Event], first: int) -> None:
         self.tracks: list[Track] = []
-        self._settings = settings
+        self._patience = (settings.patience + 0.5) * TICK
         self._events = events
-        self._next_number = first
+        self._keys, self._numbers = count(1), count(first)
+        self._now = 0.0
 
     def in_view(self) -> list[Track]:
-        return [track for track in self.tracks if track.missed <= _COAST]
+        """Those to report, oldest first."""
+        shown = (t for t in self.tracks if t.object_id and self._now - t.seen <= _COAST)
+        return sorted(shown, key=lambda track: track.number)
 
     def held(self) -> list[Track]:
         return [track for track in self.tracks if not track.missed]
 
-    def numbered(self, number: int) -> Track | None:
-        return next((track for track in self.tracks if track.number == number), None)
+    def keyed(self, key: int) -> Track | None:
+        return next((track for track in self.tracks if track.key == key), None)
 
-    def follow(self, scene: Scene, pyramid: Pyramid, *, cut: bool) -> None:
+    def follow(self, pictures: Pictures, *, cut: bool) -> None:
+        self._now = pictures.now
         for track in list(self.tracks):
             if not cut:
-                track.follow(scene, pyramid)
-            if cut or (track.missed and self._is_gone(track, scene)):
+                track.follow(pictures)
+            if cut or (track.missed and self._is_gone(track, pictures)):
                 self.end(track)
-        held = self.held()
-        for index, younger in reversed(list(enumerate(held))):
-            for older in held[:index]:
-                if older.object_id == younger.object_id and (
-                    _same_pixels(older, younger)
-                    or (younger.age % _ADJOIN_EVERY == 0 and older.adjoins(younger.faces[0]))
+
+    def drop_doubles(self) -> None:
+        """Where two tracks have come to lie on one thing, the better keeps it."""
+        for first, second in combinations(self.held(), 2):
+            if first.missed or second.missed or not box_iou(first.box, second.box):
+                continue
+            if first.object_id == second.object_id != 0:
+                if shared_share(first.outline, second.outline) > _WITHIN or _coincide(
+                    first, second
                 ):
-                    self.join(older, younger)
-                    break
+                    small, large = sorted((first, second), key=lambda track: area(track.outline))
+                    self._join(large if large.firm or not small.firm else small, first, second)
+            elif _coincide(first, second):
+                worse = min(second, first, key=lambda t: (t.firm, t.object_id > 0, t.fit))
+                if not worse.object_id or worse.firm:
+                    self.end(worse)
+                else:
+                    worse.lose()
+            elif shared_share(first.outline, second.outline) > _WITHIN:
+                part = min(first, second, key=lambda track: area(track.outline))
+                if not part.object_id and not (first if part is second else second).firm:
+                    self.end(part)
 
-    def _is_gone(self, track: Track, scene: Scene) -> bool:
-        shown = overlap(track.outline, picture_outline(scene))
-        return track.missed > self._settings.patience or shown < _GONE * area(track.outline)
+    def start(self, outline: Array) -> Track:
+        self.tracks.append(Track(next(self._keys), outline, self._now))
+        return self.tracks[-1]
 
-    def join(self, track: Track, other: Track) -> None:
-        """Make one of two tracks that have turned out to follow the same copy."""
-        for face in other.faces:
-            track.offer(face)
-        self.end(other)
-
-    def rivals(self, object_id: int, planar: PlanarTracker) -> list[Track]:
-        """Tracks of other objects that claim the same pixels."""
-        return [
-            track
-            for track in self.held()
-            if track.object_id != object_id
-            and shared_share(track.outline, planar.outline) > 0.5
-            and track.explains(planar.held_points()).mean() > 0.5
-        ]
-
-    def admit(self, object_id: int, face: Face, sureness: float) -> None:
-        """Give a verified match to the track that it continues, or to a new one."""
-        own = [track for track in self.tracks if track.object_id == object_id]
-        near = [t for t in own if t.covers(face) or t.missed or t.adjoins(face)]
-        if not near:
-            # A panel that two packages share is a match too, and a wrong name is worse than none.
-            if sureness >= _SURE or face.planar.inlier_ratio >= _WHOLE:
-                self.start(object_id, face, sureness)
-            return
-        track = max(near, key=lambda t: (shared_share(t.outline, face.planar.outline), -t.missed))
-        track.sureness = max(track.sureness, sureness)
-        track.offer(face)
-
-    def start(self, object_id: int, face: Face, sureness: float) -> Track:
-        track = Track(
-            self._next_number, object_id, [face], sureness, best_support=face.planar.inlier_ratio
-        )
-        self._next_number += 1
-        self.tracks.append(track)
+    def name(self, track: Track, object_id: int, sureness: float) -> None:
+        """Give a track an id. If it had another, it is reported as a new track."""
+        if track.object_id:
+            self._events.append(Event("lost", track.object_id, track.number))
+            track.planar, track.first_visit = None, False
+        track.object_id, track.number, track.sureness = object_id, next(self._numbers), sureness
         self._events.append(Event("appeared", object_id, track.number))
-        return track
 
     def end(self, track: Track) -> None:
         self.tracks.remove(track)
-        self._events.append(Event("lost", track.object_id, track.number))
+        track.missed = True
+        if track.object_id:
+            self._events.append(Event("lost", track.object_id, track.number))
 
     def take_up(self, change: Event) -> None:
         """Announce that an object was merged or forgotten, and bring its tracks into line."""
@@ -111,14 +89,22 @@ class Tracker:
             if change.into is None:
                 self.end(track)
             else:
-                track.object_id, track.learned_merit = change.into, 0.0
+                track.object_id = change.into
         self._events.append(change)
 
-    def request(self) -> Request | None:
-        """A second look at the most pressing of the tracks that are due for one."""
-        due = [track for track in self.tracks if track.age - track.checked_at >= track.check_rest]
-        if not due:
-            return None
-        track = min(due, key=lambda track: track.check_rest)
-        track.note_check()
-        return Request("check", track.outline, track.number)
+    def _join(self, kept: Track, *pair: Track) -> None:
+        """The better of two tracks of one copy goes on, under the older number."""
+        [other] = (track for track in pair if track is not kept)
+        if other.number < kept.number:
+            kept.number, other.number = other.number, kept.number
+        kept.first_visit |= other.first_visit
+        self.end(other)
+
+    def _is_gone(self, track: Track, pictures: Pictures) -> bool:
+        shown = overlap(track.outline, picture_outline(pictures.scene))
+        late = not track.object_id or self._now - track.seen > self._patience
+        return late or shown < _GONE * area(track.outline)
+
+
+def _coincide(first: Track, second: Track) -> bool:
+    return iou(first.outline, second.outline) > _SAME_PLACE

@@ -1,138 +1,160 @@
-"""A track: one copy of a known object, in view."""
+"""A track: one thing in view, which may not have an id yet. Times are the stage's, in seconds."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry.polygons import area, hull, shared_share
+from foveate.kernels.geometry.boxes import box_iou, box_of
+from foveate.kernels.geometry.polygons import inside
 from foveate.kernels.motion.alignment import Pyramid
+from foveate.kernels.motion.silhouette import ColourPyramid
+from foveate.nodes.recognition.tracking.mask import MaskTracker
 from foveate.nodes.recognition.tracking.planar import PlanarTracker
-from foveate.nodes.search.grouping import adjoin, repeat
 from foveate.nodes.search.photometric import compare
-from foveate.nodes.settings.video import FEEDBACK_LAG
-from foveate.stream.messages import Scene
+from foveate.stream.messages import Region, Scene
 
-_FADING = 0.7  # share of its best support below which a track is sought by SIFT again
-_CHECK_RESTS = (FEEDBACK_LAG + 1, 240)  # frames between those searches: the least and the most
-_COMPARE_EVERY = 10  # frames between tests of colour and detail
-_DOUBTS = 3  # such tests that must fail in a row for a track to count as missed
-_SAME_PLACE = 0.5  # share of the smaller outline
-_SIDE_SUPPORT = 0.4  # below this a further face has turned away
+_FIRM = 0.5  # inlier ratio from which a stored view places the thing better than its colours do
+_STRAINED = 0.7  # of either tracker's fit, below which the thing no longer looks as it did
+_COMPARE_EVERY = 1 / 3  # seconds between tests of a followed view's colour and print
+_DOUBTS = 3  # such tests, or masks, that must fail in a row for a tracker to be dropped
+_ASTRAY = 0.3  # intersection over union with a firm view, below which a mask has slipped off
 _BETTER = 1.05
 
 
-@dataclass(eq=False, slots=True)
-class Face:
-    """A stored view that is being followed."""
+class Pictures:
+    """One frame, in the forms that the trackers read."""
 
-    view_id: int
-    planar: PlanarTracker
-
-    @property
-    def worth(self) -> float:
-        """Of two views that fit, the more whole is worth more."""
-        planar = self.planar
-        return planar.inlier_ratio * area(planar.outline) * planar.held
+    def __init__(self, scene: Scene, now: float) -> None:
+        self.scene, self.now = scene, now
+        self.grey, self.colour = Pyramid(scene.picture), ColourPyramid(scene.picture)
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, weakref_slot=True)
 class Track:
-    number: int
-    object_id: int
-    faces: list[Face]  # the best first; a box seen across a corner has two
-    sureness: float  # that it is this object, from its matches and comparisons
-    learned_merit: float = 0.0  # of the outline, if the object was learned from this track
-    age: int = 0
-    missed: int = 0  # frames since it was last found
+    key: int
+    outline: Array
+    seen: float  # when it was last found
+    object_id: int = 0  # 0 while it is a candidate
+    number: int = 0  # as it is reported
+    sureness: float = 0.0  # that it is this object
+    first_visit: bool = False  # the object was learned from this track
+    planar: PlanarTracker | None = None  # where keypoints have placed a stored view
+    view_id: int = 0  # that view, or else the one that it most resembled
+    mask: MaskTracker | None = None
+    embeddings: dict[str, Array] = field(default_factory=dict)  # of its last mask
+    proposal: float = 0.0  # the best score with which it was proposed
+    objectness: float = 0.0  # the mean of its masks
+    masks: int = 0
+    missed: bool = False
     doubts: int = 0
-    best_support: float = 0.0
-    bulk: float = 0.0  # the largest area that it has had lately
-    checked_at: int = 0
-    check_rest: int = 15
+    compared: float = -math.inf
 
     @property
-    def planar(self) -> PlanarTracker:
-        return self.faces[0].planar
+    def box(self) -> Array:
+        return box_of(self.outline)
 
     @property
-    def first_visit(self) -> bool:
-        return self.learned_merit > 0
+    def firm(self) -> bool:
+        """Whether a stored view's print is there, so that the id cannot have drifted."""
+        return bool(self.planar and self.planar.held and self.planar.inlier_ratio >= _FIRM)
 
     @property
-    def outline(self) -> Array:
-        if len(self.faces) == 1:
-            return self.planar.outline
-        return hull([face.planar.outline for face in self.faces])
+    def fit(self) -> float:
+        if self.planar and self.planar.held and (self.firm or not (self.mask and self.mask.held)):
+            return self.planar.inlier_ratio
+        return self.mask.fit if self.mask else 0.0
 
     @property
-    def fading(self) -> bool:
-        return not self.planar.held or self.planar.inlier_ratio < _FADING * self.best_support
+    def strained(self) -> bool:
+        return self.missed or self.fit < _STRAINED
+
+    @property
+    def wholeness(self) -> float:
+        """How surely it is one whole thing. Both of the network's heads have a say."""
+        return (self.objectness + (self.proposal or self.objectness)) / 2
 
     @property
     def confidence(self) -> float:
-        return self.sureness * min(0.5 + self.planar.inlier_ratio, 1)
+        return self.sureness * min(0.5 + self.fit, 1)
 
     def explains(self, points: Array) -> Array:
-        """Which points lie on a part of the object that is really in view."""
-        return np.array(np.any([face.planar.explains(points) for face in self.faces], axis=0))
+        """Which points lie on print that is known to be this object's."""
+        if self.planar and self.planar.held:
+            return self.planar.explains(points)
+        return np.zeros(len(points), np.bool_)
 
-    def follow(self, scene: Scene, pyramid: Pyramid) -> None:
-        was_fading = self.fading
-        self.age += 1
-        for face in self.faces:
-            face.planar.follow(scene, pyramid)
-        if len(self.faces) > 1:
-            self._rank(self.faces)
-        planar = self.planar
-        found = planar.held
-        if found and (self.missed or self.doubts or (self.age + self.number) % _COMPARE_EVERY == 0):
-            photometric = compare(planar.view, scene.picture, planar.pose)
-            self.doubts = self.doubts + 1 if photometric.differs else 0
-            if photometric.same:
-                self.sureness = (self.sureness + photometric.score**0.5) / 2
-            # What comes out from behind something may be a look-alike.
-            found = photometric.same if self.missed else self.doubts < _DOUBTS
-        self.missed = 0 if found else self.missed + 1
-        self.best_support = max(0.99 * self.best_support, planar.inlier_ratio)
-        self.bulk = max(0.997 * self.bulk, area(self.outline))
-        if (self.fading and not was_fading) or self.missed == 1:
-            self.check_soon()
+    def covers(self, points: Array) -> Array:
+        return inside(self.outline, points)
 
-    def covers(self, face: Face) -> bool:
-        return shared_share(self.outline, face.planar.outline) > _SAME_PLACE
+    def follow(self, pictures: Pictures) -> None:
+        if self.mask:
+            self.mask.follow(pictures.scene, pictures.colour)
+        planar_held = self._follow_view(pictures)
+        if (
+            self.firm
+            and self.mask
+            and box_iou(box_of(self.mask.outline), self._view_box()) < _ASTRAY
+        ):
+            self.mask = None
+        # Colours alone may be anything's, so they do not bring a lost track back.
+        mask_held = bool(self.mask and self.mask.held and not self.missed)
+        self.missed = not (planar_held or mask_held)
+        self._place(pictures, by_view=planar_held and (self.firm or not mask_held))
 
-    def adjoins(self, face: Face) -> bool:
-        """Whether a view of this object is the next side of this copy."""
-        new = face.planar
-        return adjoin(self.outline, new.outline, agreed=new.view.agreed) and not any(
-            repeat(new.view, new.pose, own.planar.view, own.planar.pose) for own in self.faces
-        )
+    def take_mask(self, region: Region, pictures: Pictures) -> None:
+        velocity = self.mask.velocity if self.mask and not self.missed else None
+        self.mask = MaskTracker(region.outline, pictures.colour, velocity)
+        self.embeddings, self.missed, self.masks = region.embeddings, False, self.masks + 1
+        self.objectness += (region.objectness - self.objectness) / self.masks
+        self.proposal = max(self.proposal, region.fixation.proposal)
+        if (
+            self.planar
+            and not self.firm
+            and box_iou(box_of(region.outline), self._view_box()) < _ASTRAY
+        ):
+            self.planar = None
+        self._place(pictures, by_view=self.firm)
 
-    def offer(self, face: Face, *, insist: bool = False) -> None:
-        """Follow this view too, or instead of those in its place if it fits better."""
-        outline = face.planar.outline
-        rivals = [
-            f
-            for f in self.faces
-            if self.missed or shared_share(f.planar.outline, outline) > _SAME_PLACE
-        ]
-        if insist or self.missed or face.worth > _BETTER * sum(rival.worth for rival in rivals):
-            self._rank([face, *(f for f in self.faces if f not in rivals)])
-            self.missed = self.doubts = 0
+    def take_view(self, view_id: int, planar: PlanarTracker, pictures: Pictures) -> None:
+        """Follow this view from now on, unless the present one fits as well."""
+        if self.missed or not self.planar or planar.worth > _BETTER * self.planar.worth:
+            self.mask = None if self.missed else self.mask
+            self.view_id, self.planar, self.compared = view_id, planar, pictures.now
+            self.missed, self.doubts = False, 0
+            self._place(pictures, by_view=self.firm or not self.mask)
 
-    def _rank(self, faces: list[Face]) -> None:
-        best, *sides = sorted(faces, key=lambda face: -face.worth)
-        if best is not self.faces[0]:
-            self.best_support = best.planar.inlier_ratio
-        kept = [f for f in sides if f.planar.held and f.planar.inlier_ratio > _SIDE_SUPPORT]
-        # A face that has parted from the rest was another copy's.
-        self.faces = [best, *(f for f in kept if f.planar.touches(best.planar))]
+    def doubt(self) -> None:
+        """Note that a look at its place did not show it."""
+        self.doubts += 1
+        if self.doubts >= _DOUBTS:
+            self.lose()
 
-    def check_soon(self) -> None:
-        self.check_rest = _CHECK_RESTS[0]
+    def lose(self) -> None:
+        self.mask, self.missed = None, True
 
-    def note_check(self) -> None:
-        """Checks come ever more rarely, until something changes."""
-        self.checked_at = self.age
-        self.check_rest = min(self.check_rest * (2 if self.fading else 4), _CHECK_RESTS[1])
+    def _follow_view(self, pictures: Pictures) -> bool:
+        if not self.planar:
+            return False
+        self.planar.follow(pictures.scene, pictures.grey)
+        due = self.missed or self.doubts or pictures.now - self.compared >= _COMPARE_EVERY
+        if not (self.planar.held and due):
+            return self.planar.held
+        self.compared = pictures.now
+        photometric = compare(self.planar.view, pictures.scene.picture, self.planar.pose)
+        if photometric.same:
+            self.sureness, self.doubts = (self.sureness + photometric.score**0.5) / 2, 0
+        elif photometric.differs:
+            self.doubt()
+        # What comes out from behind something may be a look-alike.
+        return photometric.same or not self.missed
+
+    def _view_box(self) -> Array:
+        return box_of(self.planar.outline if self.planar else self.outline)
+
+    def _place(self, pictures: Pictures, *, by_view: bool) -> None:
+        if tracker := self.planar if by_view else self.mask or self.planar:
+            self.outline = tracker.outline
+        if not self.missed:
+            self.seen = pictures.now

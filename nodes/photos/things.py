@@ -1,0 +1,117 @@
+"""The things in a photo, as the segmenter finds them."""
+
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.geometry.boxes import box_area, box_iou, box_of, box_overlap
+from foveate.kernels.geometry.polygons import area, inside, shared_share
+from foveate.kernels.network.architecture import STEP
+from foveate.kernels.segmentation.proposals import WINDOW_CELLS, distinct, propose, windows
+from foveate.nodes.features.segmentation import NO_THING, Segment, Segmenter, colours_of
+from foveate.nodes.photos.detail import Detail
+from foveate.nodes.search.catalog import Catalog
+from foveate.nodes.search.findings import Findings, Match
+from foveate.nodes.search.retrieval import SURE, retrieve
+
+_LEAST_SCORE = 0.2  # of a proposal
+_PLAIN_TO_SEE = 0.45  # the score from which a proposal is segmented, whatever its colours
+_LIKE_COLOURS = 0.72  # their similarity to a view's, for a fainter one
+_LEAST_OBJECTNESS = 0.4
+_EXPLAINED = 0.4  # share of a photo that keypoints may account for, for it to be searched further
+_WITHIN, _SAME_PLACE = 0.7, 0.5  # shares of a proposal, and of the smaller outline, in a match
+_MOST_THINGS = 60
+_SUBJECTS = 6  # proposals that are tried for the subject of a photo
+_INSET = 0.1  # of each side: where the subject of a tight crop ends
+_SETTLED = 0.8  # intersection over union of a box and its mask's, from which the box was right
+_LEAST_SUBJECT = 0.5  # objectness
+_SMALLEST = 0.015  # share of the bounds
+_OFF_CENTRE = 0.25  # σ of where people put what they teach, in widths and heights
+
+
+def match_by_looks(
+    segmenter: Segmenter, catalog: Catalog, whole: Detail, findings: Findings
+) -> list[Match]:
+    """The things that keypoints have not explained, and that look like known objects.
+
+    `findings` and the matches are in the pixels of `whole`.
+    """
+    picture, network = whole.picture, segmenter.network
+    taken = [match.outline for match in findings.matches]
+    explained = sum(map(area, taken)) > _EXPLAINED * picture[..., 0].size
+    if not network or explained or not catalog.needs_looks():
+        return []
+    every = windows((picture.shape[1], picture.shape[0]))
+    proposals = distinct([p for w in every for p in propose(network, picture, w, _LEAST_SCORE)])
+    boxes = (
+        box
+        for box, score, _ in proposals
+        if not any(box_overlap(box, box_of(other)) > _WITHIN * box_area(box) for other in taken)
+        and (score >= _PLAIN_TO_SEE or _has_known_colours(catalog, picture, box))
+    )
+    matches, none = [], np.zeros((0, 2), np.float32)
+    for box in islice(boxes, _MOST_THINGS):
+        thing = settled_segment(segmenter, picture, box)
+        if thing and thing.objectness >= _LEAST_OBJECTNESS:
+            count = int(inside(thing.outline, whole.keypoints.xy).sum())
+            for best in retrieve(catalog, thing.embeddings, count, findings, thing.outline)[:1]:
+                place = np.eye(3), thing.outline, best.confidence, none, none
+                matches += [Match(best.object_id, best.view_id, *place)] * (best.confidence >= SURE)
+    kept = []
+    for match in sorted(matches, key=lambda match: -match.confidence):
+        if all(shared_share(match.outline, other) < _SAME_PLACE for other in taken):
+            kept.append(match)
+            taken.append(match.outline)
+    return kept
+
+
+def _has_known_colours(catalog: Catalog, picture: Array, box: Array) -> bool:
+    """Top-down attention: a faint proposal is worth the network if its middle might be known."""
+    x0, y0, x1, y1 = (0.8 * box + 0.2 * np.roll(box, 2) + 0.5).astype(int).tolist()
+    middle = cv2.resize(picture[y0 : y1 + 1, x0 : x1 + 1], (32, 32))
+    colours = colours_of(picture, middle, np.ones((32, 32), np.uint8))
+    return not colours or catalog.similarities(colours).max() >= _LIKE_COLOURS
+
+
+def settled_segment(segmenter: Segmenter, picture: Array, box: Array) -> Segment | None:
+    """A box that fitted badly is replaced by that of its mask, once."""
+    found = segmenter.segment(picture, box)
+    if found and found.objectness > NO_THING and box_iou(box, box_of(found.outline)) < _SETTLED:
+        return segmenter.segment(picture, box_of(found.outline))
+    return found
+
+
+def find_subject(segmenter: Segmenter, picture: Array, bounds: Array) -> Segment | None:
+    """The thing that a photo, or a box in it, is of: whole, large and near the middle."""
+    if not (network := segmenter.network):
+        return None
+    x0, y0, x1, y1 = bounds.tolist()
+    sides, middle = bounds[2:] - bounds[:2], (bounds[:2] + bounds[2:]) / 2
+
+    def prominence(box: Array) -> float:
+        off = ((box[:2] + box[2:]) / 2 - middle) / sides
+        within = box_overlap(box, bounds) / box_area(box)
+        return float(
+            np.exp(-(off @ off) / (2 * _OFF_CENTRE**2)) * box_area(box) ** 0.45 * within**3
+        )
+
+    boxes = [bounds + np.r_[sides, -sides] * _INSET]
+    if picture[..., 0].size > WINDOW_CELLS * STEP**2:  # else it is a crop already
+        part, offset = picture[y0:y1, x0:x1], np.tile(bounds[:2], 2)
+        found = propose(network, part, np.array([0, 0, *sides]), _LEAST_SCORE / 2)
+        ranked = sorted(found, key=lambda p: -p.score * prominence(p.box + offset))
+        boxes += [proposal.box + offset for proposal in ranked[:_SUBJECTS]]
+    things = (settled_segment(segmenter, picture, box) for box in boxes)
+    return max(
+        (
+            thing
+            for thing in things
+            if thing
+            and thing.objectness >= _LEAST_SUBJECT
+            and area(thing.outline) >= _SMALLEST * sides.prod()
+        ),
+        key=lambda thing: thing.objectness**2 * prominence(box_of(thing.outline)),
+        default=None,
+    )

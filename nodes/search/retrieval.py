@@ -1,0 +1,72 @@
+"""Which known objects a mask looks like, and how sure that makes its id.
+
+The confidence is a logistic function of the evidence. Likeness counts for less where several other
+objects are nearly as alike, since a stranger of their kind would be too. Keypoints that should have
+matched and have not count against it, and a match that proved to be a look-alike rules it out.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.geometry.polygons import shared_share
+from foveate.nodes.features.embedding import VECTOR
+from foveate.nodes.search.catalog import Catalog
+from foveate.nodes.search.findings import Findings
+
+SURE = 0.5  # the confidence from which an id is reported
+PRINTED = 60  # keypoints from which a thing should be found by them
+_RIVALS = 3  # the next objects, whose mean similarity is what a stranger would reach
+_UNRELATED = 0.3  # the similarity of things that have nothing in common
+_UNSEEN = 0.45  # what stands in for a rival, while few objects are known
+_CROWDED = 0.58  # beyond this, more rivals only show that many things of the kind are known
+_EVEN_ODDS = 0.485  # of the similarity less half the rivals'
+_SLOPE = 21.0  # log odds for one unit of similarity
+_UNMATCHED = 0.5  # log odds against, for each e-fold of unmatched keypoints
+_EVEN_ODDS_UNNAMED = 0.685  # of the similarity itself
+_COPY = 0.82  # the similarity from which nothing tells two things apart
+
+
+class Candidate(NamedTuple):
+    object_id: int
+    view_id: int  # the most similar of its views
+    similarity: float
+    confidence: float
+    printed: bool  # both have so many keypoints that those should decide
+
+    @property
+    def is_copy(self) -> bool:
+        return self.confidence >= SURE and self.similarity >= _COPY
+
+
+def retrieve(
+    catalog: Catalog,
+    embeddings: dict[str, Array],
+    keypoints: int,
+    findings: Findings,
+    outline: Array,
+    own: int = 0,
+) -> list[Candidate]:
+    """The likeliest objects, best first, and then `own` if it is not among them.
+
+    `findings` is what the search made of the mask's `keypoints`.
+    """
+    if VECTOR not in embeddings:  # colour alone can follow a thing, but cannot name it
+        return []
+    nearest = catalog.most_similar(embeddings, _RIVALS + 1, own)
+    refuted = any(shared_share(match.outline, outline) > 0.5 for match in findings.refuted)
+    candidates = []
+    for object_id, view_id, alike in nearest:
+        others = [other for rival, _, other in nearest if rival != object_id]
+        rivals = np.maximum([*others, *[_UNSEEN] * _RIVALS][:_RIVALS], _UNRELATED).mean()
+        unmatched = min(keypoints, catalog.keypoint_count(view_id))
+        if catalog.name(object_id):
+            odds = _SLOPE * (alike - min(rivals, _CROWDED) / 2 - _EVEN_ODDS)
+            odds -= _UNMATCHED * math.log1p(2 * unmatched / PRINTED)
+        else:  # its rivals may be its own duplicates, and one more is a small error, soon merged
+            odds = _SLOPE * (alike - _EVEN_ODDS_UNNAMED) - (unmatched / PRINTED) ** 2
+        confidence = 0.0 if refuted else 0.5 + 0.5 * math.tanh(odds / 2)
+        candidates.append(Candidate(object_id, view_id, alike, confidence, unmatched >= PRINTED))
+    return candidates
