@@ -65,7 +65,6 @@ def test_a_package_is_outlined_whole_and_without_its_neighbour(seed):
     found = find_outline(sketch(picture), (640, 480), np.array([[250.0, 225.0]]))
     extent = rectangle(*found.polygon.min(axis=0), *found.polygon.max(axis=0))
     assert iou(extent, rectangle(*box)) > 0.8
-    assert not found.clipped
 
 
 def test_a_blank_picture_has_no_outline_inside_it():

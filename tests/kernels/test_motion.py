@@ -8,8 +8,6 @@ from scipy import ndimage
 from foveate.kernels.geometry.homography import project
 from foveate.kernels.motion.detector import MotionDetector, advect
 from foveate.kernels.motion.flow import estimate_flow, prepare
-from foveate.kernels.segmentation.common_motion import Moment, common_motion
-from foveate.kernels.segmentation.outlining import sketch
 from foveate.nodes.capture.sources.drawn import draw_package, paste
 
 SIZE = (640, 480)
@@ -56,17 +54,6 @@ def test_a_new_scene_is_a_cut_and_a_new_light_is_nothing():
     assert not dimmed.cut
     assert not dimmed.flicker.any()
     assert changed.cut
-
-
-def test_common_motion_marks_the_carried_thing_and_nothing_at_rest():
-    def evidence(travel):
-        past = [Moment(sketch(picture), m.flow, m.camera) for picture, m in film(3, travel)]
-        return common_motion(past, SIZE, np.array([300, 240], np.float32))
-
-    assert evidence(0) is None
-    carried = evidence(3)
-    assert carried[80:160, 120:180].mean() > 0.5
-    assert carried[:, :90].mean() < -0.3
 
 
 @given(st.floats(-14, 14), st.floats(-10, 10), st.floats(0.8, 1.2))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foveate.kernels.geometry.polygons import area, between_discs, inside, overlap
+from foveate.kernels.geometry.polygons import area, between_discs, clip, inside, overlap
 
 SEEDS = st.integers(0, 10_000)
 
@@ -38,3 +38,18 @@ def test_a_shape_is_grown_to_one_radius_and_cut_to_another(seed):
     radii = np.linalg.norm(between_discs(shape, centre, 80, 120) - centre, axis=1)
     assert radii.min() > 78
     assert radii.max() == pytest.approx(np.linalg.norm(shape - centre, axis=1).max().clip(80, 120))
+
+
+@given(seed=SEEDS)
+def test_clipping_keeps_the_part_in_the_picture(seed):
+    shape = star(np.random.default_rng(seed))
+    clipped = clip(shape - 150, (220, 180))
+    expected = np.count_nonzero(painted(shape)[600:1320, 600:1480]) / 16
+    assert area(clipped) == pytest.approx(expected, abs=250)
+    assert np.allclose(clipped, clipped.clip(0, (220, 180)), atol=1e-3)
+
+
+def test_clipping_leaves_all_of_what_is_inside_and_nothing_of_what_is_outside():
+    shape = star(np.random.default_rng(0))
+    assert np.array_equal(clip(shape, (500, 500)), shape)
+    assert clip(shape - 600, (500, 500)).shape == (0, 2)

@@ -16,7 +16,7 @@ def test_a_view_comes_back_after_reopening(filled, view):
     given = view(1, taught=True)
     with Store(filled) as store:
         stored = store.view(1)
-        view_id, owner, outline, keypoints, features, taught, _ = next(store.scan())
+        view_id, owner, outline, keypoints, features, taught, *_ = next(store.scan())
     assert (view_id, owner, taught, stored.taught) == (1, 1, True, True)
     for points in keypoints, stored.keypoints:
         assert np.array_equal(points.table, given.keypoints.table)
