@@ -81,7 +81,8 @@ class Recognizer(Closing):
         if self._closed:
             raise InputError("This Recognizer is closed.")
         controls = Controls(self._learn, None if self._find is None else str(self._find))
-        seconds = self._count / DEFAULT_RATE if time is None else float(time)
+        # To the microsecond, as a source's are: budgets run on them, so they decide the results.
+        seconds = round(self._count / DEFAULT_RATE if time is None else float(time), 6)
         image = upright(as_bgr(frame), self._camera)
         message = Frame(self._count, seconds, image, feedback=self._feedback[0], controls=controls)
         recognized = self._recognition.step(self._features.step(self._saliency.step(message)))
