@@ -13,7 +13,7 @@ MAX_TINT = 0.12  # the same of green; lamps differ far less in it than packages 
 # How far apart two chromaticities may be: always, for their saturation, and for the light's cast.
 TOLERANCE, SATURATION_TOLERANCE, CAST_TOLERANCE = 0.14, 0.3, 0.6
 SATURATIONS = (0.55, 1.6)  # the gains that cameras and catalogues give to all colours alike
-GREY = 2.5  # levels by which compression may part the channels of a picture without colour
+GREY = 3.2  # levels by which compression may part the channels of a picture without colour
 MAX_CAST = 0.35  # of a channel's level: infrared cameras show grey as pink
 CAPTION = 0.1  # share of a grey picture that may have colours written on it
 
@@ -24,31 +24,47 @@ def is_grey(image: Array, part: Array | None = None) -> bool:
     A small colourful thing on a grey ground would pass for a caption, so give the `part` that
     matters, if there is one.
     """
-    levels, tints = _sample(image)
-    powers = np.c_[np.ones_like(levels), levels]
-    trusted = np.ones(len(levels), np.bool_)
-    for _ in range(2):
-        cast = np.linalg.solve(
-            powers[trusted].T @ powers[trusted] + 1e-3 * np.eye(2),
-            powers[trusted].T @ tints[trusted],
-        )
-        errors = abs(tints - powers @ cast).max(axis=1)
-        trusted = errors <= np.sort(errors)[int((1 - 2 * CAPTION) * len(errors))]
-    if (errors > GREY).mean() > CAPTION or abs(
-        tints.mean(axis=0)
-    ).max() > MAX_CAST * levels.mean() + GREY:
+    cast = np.zeros((2, 2))
+    if _tinted_share(_sample(image), cast, GREY, True) > CAPTION:
         return False
-    levels, tints = _sample(image if part is None else part)
-    errors = abs(tints - cast[0] - levels[:, None] * cast[1]).max(axis=1)
-    return bool((errors > 2 * GREY).mean() <= CAPTION / 2 + CAPTION / 2 * (part is None))
+    plausible = all(abs(cast @ (1, level)).max() <= MAX_CAST * level + GREY for level in (40, 200))
+    if part is None or not plausible:
+        return bool(plausible)
+    return _tinted_share(_sample(part), cast, 2 * GREY, False) <= CAPTION / 2
 
 
-def _sample(image: Array) -> tuple[Array, Array]:
-    """Green, and how far blue and red are from it."""
-    pixels = (
-        image[:: len(image) // 16 + 1, :: image.shape[1] // 16 + 1].reshape(-1, 3).astype(float)
-    )
-    return pixels[:, 1], pixels[:, ::2] - pixels[:, 1:2]
+def _sample(image: Array) -> Array:
+    rows, columns = image.shape[:2]
+    step = int((rows * columns / 256) ** 0.5) + 1
+    return image[::step, ::step].reshape(-1, 3).astype(np.float64)
+
+
+@kernel
+def _tinted_share(pixels: Array, cast: Array, tolerance: float, fit: bool) -> float:
+    """The share of pixels whose blue or red is not green plus the cast, a line in green.
+
+    With `fit`, the cast is found first, by least squares that ever more ignore the outliers.
+    """
+    tinted = 0
+    for reach in (1e3, 16.0, 4.0, 0.0):
+        sums, tinted = np.zeros(7), 0
+        for n in range(len(pixels)):
+            green = pixels[n, 1]
+            blue, red = pixels[n, 0] - green, pixels[n, 2] - green
+            error = max(
+                abs(blue - cast[0, 0] - cast[0, 1] * green),
+                abs(red - cast[1, 0] - cast[1, 1] * green),
+            )
+            tinted += error > tolerance
+            if error <= reach:
+                terms = 1.0, green, green**2, blue, blue * green, red, red * green
+                for k, term in enumerate(terms):
+                    sums[k] += term
+        for axis in range(2 * (fit and reach > 0 and sums[0] > 0)):
+            spread = sums[2] - sums[1] ** 2 / sums[0] + sums[0]
+            cast[axis, 1] = (sums[4 + 2 * axis] - sums[3 + 2 * axis] * sums[1] / sums[0]) / spread
+            cast[axis, 0] = (sums[3 + 2 * axis] - cast[axis, 1] * sums[1]) / sums[0]
+    return tinted / len(pixels)
 
 
 @kernel

@@ -17,6 +17,7 @@ _CONTINUES = 1.05
 _NESTED = 0.5  # what lying wholly within the other counts as
 _LEAST_SIMILARITY = 0.45
 _RETURNS = 0.7  # the similarity at which a lost track is taken up near where it was
+_GROWTH = 1.6  # times its area that a thing may gain between two masks, by turning
 _REACH = 6.0  # its own sizes that a lost thing may travel in a second
 _SAME_PLACE = 0.5
 _MOST = 0.72  # share of a track that a mask of all of it covers
@@ -30,11 +31,14 @@ def continued_by_mask(region: Region, tracks: list[Track], now: float) -> Track 
         if place:  # a part and its whole are in one place too
             place = max(place, _NESTED * shared_share(region.outline, track.outline))
         if track.firm or not track.embeddings:
-            score = 1 + place if box_iou(box, track.box) > _SAME_PLACE else 0
-        elif (alike := float(similarity(region.embeddings, track.embeddings))) < _LEAST_SIMILARITY:
+            holds = overlap(region.outline, track.outline) > _SAME_PLACE * area(track.outline)
+            score = 1 + place if holds and area(region.outline) < _GROWTH * track.bulk else 0
+        elif (
+            alike := float(similarity(region.embeddings, track.embeddings))
+        ) < _LEAST_SIMILARITY or (track.missed and alike < _RETURNS):
             continue
         else:
-            returns = track.missed and alike >= _RETURNS and _could_reach(track, box, now)
+            returns = track.missed and _could_reach(track, box, now)
             score = max(place + alike, _CONTINUES + alike / 100 if returns else 0)
         if score >= most:
             best, most = track, score

@@ -26,9 +26,10 @@ from foveate.stream.messages import Region, Request
 from foveate.stream.results import Outcome
 
 _WORTH_FOLLOWING = 0.5  # objectness
+_HOPE = 0.1  # the confidence from which another look may well name a thing
 _WHOLE = 0.55  # the inlier ratio at which even a doubtful match begins a track
 _CLEARLY_BETTER = 0.03  # of the photometric score
-_DRIFTED = 0.5  # the similarity to its object below which a track is in doubt
+_DRIFTED = 0.55  # the similarity to its object below which a track is in doubt
 _OUTCLASSED = 0.1  # of similarity, by which another object must fit a track better than its own
 
 
@@ -101,6 +102,8 @@ class Identifier:
             )
         ):
             return outcome
+        if not (track.object_id or self.learner or any(c.confidence > _HOPE for c in candidates)):
+            self.tracker.end(track)  # a stranger is worth following only to learn it
         return "recognized" if track.object_id else "unknown" if findings.finished else "undecided"
 
     def _weigh(self, track: Track, candidates: list[Candidate]) -> None:
@@ -109,6 +112,8 @@ class Identifier:
         if own and own.similarity < _DRIFTED:
             track.doubt()
             self.scheduler.hasten(track)
+            if own.printed:  # and yet no print fits
+                track.lose()
         else:
             track.doubts = 0
         if not candidates or (best := candidates[0]).confidence < SURE:

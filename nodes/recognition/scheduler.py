@@ -1,18 +1,21 @@
 """Ranks every wish for a look, against one budget."""
 
+import math
 from dataclasses import dataclass
 
+from foveate.kernels.geometry.polygons import area
 from foveate.nodes.budget import Budget
 from foveate.nodes.recognition.tracking.tracks import Track
 from foveate.nodes.settings.video import FEEDBACK_LAG, TICK
 from foveate.stream.messages import Purpose, Request
 
-_LOOKS = (18.0, 20, 30)  # each second, saved up, and after a cut
+_LOOKS = (15.0, 20, 40)  # each second, saved up, and after a cut
 _SECOND_LOOKS = (2.4, 4, 4)  # those of them that may go to partial matches, which never run out
 _AT_ONCE = 2  # in a 30th of a second
 _RESTS = (0.12, 4.0)  # seconds between the looks at a track: the least and the most
 _LONGEST_STRAIN = 0.4  # the most while it fits poorly
-_LOOSE = 1.08
+_LOOSE = 0.08
+_TURNED = 0.1  # the log of a change in area, since the last look, that calls for another
 _FIRM_REST = 8.0  # the most while a stored view's print vouches for it
 
 
@@ -20,6 +23,7 @@ _FIRM_REST = 8.0  # the most while a stored view's print vouches for it
 class _Wish:
     asked: float  # when
     frame: int
+    area: float
     rest: float = _RESTS[0]
     strained: bool = False
 
@@ -51,10 +55,12 @@ class Scheduler:
         self._budget.advance(elapsed)
         self._second_looks.advance(elapsed)
         self._wishes = {
-            t: self._wishes.get(t) or _Wish(now, self._frame - FEEDBACK_LAG) for t in tracks
+            t: self._wishes.get(t) or _Wish(now, self._frame - FEEDBACK_LAG, area(t.outline) + 1)
+            for t in tracks
         }
         for track, wish in self._wishes.items():
-            if track.strained and not wish.strained:
+            turned = learning and abs(math.log(max(area(track.outline), 1) / wish.area)) > _TURNED
+            if turned or (track.strained and not wish.strained):
                 wish.rest = _RESTS[0]
             wish.strained = track.strained
         # An answer takes some frames to come, whatever the frame rate.
@@ -78,11 +84,11 @@ class Scheduler:
         patient = (
             4 if track.firm and not learning else 1.5 if learning and not track.object_id else 2
         )
-        wish.asked, wish.frame = now, self._frame
+        wish.asked, wish.frame, wish.area = now, self._frame, area(track.outline) + 1
         wish.rest = min(wish.rest * patient, longest if track.object_id else _RESTS[1])
         # Print is cheaper to check than a mask is to make.
         printed = track.planar and (not self._network or (track.planar.held and not learning))
-        purpose: Purpose = "check" if printed and not (learning and track.firm) else "segment"
+        purpose: Purpose = "check" if printed else "segment"
         # A little loose, so that a mask which has missed a part can gain it.
-        middle = (track.box[:2] + track.box[2:]) / 2
-        return Request(purpose, middle + _LOOSE * (track.outline - middle), track.key)
+        extent = track.extent
+        return Request(purpose, extent + _LOOSE * (extent - extent.mean(axis=0)), track.key)

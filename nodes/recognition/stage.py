@@ -12,7 +12,7 @@ from foveate.kernels.geometry.homography import rectangle
 from foveate.nodes.bearing import Bearings
 from foveate.nodes.database.errors import Missing, NoRoom
 from foveate.nodes.database.store import Store
-from foveate.nodes.features.segmentation import network_of
+from foveate.nodes.features.weights import weights_file
 from foveate.nodes.recognition.identification import Identifier
 from foveate.nodes.recognition.inspection import inspect
 from foveate.nodes.recognition.learning.learner import Learner
@@ -48,7 +48,7 @@ class RecognitionStage:
         self._finder = Finder(self.catalog, settings.search)
         self._events: list[Event] = []
         self._tracker = Tracker(settings.video, self._events, first_track)
-        self._network = network_of(settings) is not None
+        self._network = weights_file(settings.weights) is not None
         self._learner = Learner(
             self.catalog, self._tracker, settings.video, self._events, network=self._network
         )
@@ -80,6 +80,9 @@ class RecognitionStage:
             self._scheduler = Scheduler(network=self._network)
         self._tracker.follow(pictures, cut=cut)
         learner = self._learner if learning else None
+        if learner:
+            with suppress(NoRoom, Missing):
+                learner.merging.link_faces(scene)
         identifier = Identifier(
             self.catalog, self._finder, self._tracker, self._scheduler, learner, pictures
         )

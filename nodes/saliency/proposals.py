@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry.boxes import box_iou, box_of
+from foveate.kernels.geometry.boxes import box_area, box_iou, box_of
 from foveate.kernels.motion.detector import advect
 from foveate.kernels.network.inference import Network
 from foveate.kernels.segmentation.proposals import propose, windows
@@ -16,11 +16,15 @@ from foveate.stream.messages import Scene
 LEAST_SCORE = 0.3
 MOST_PERSON = 0.5  # of a proposal's middle
 _RESTS = (0.2, 0.6, 8.0)  # seconds after a change: for the whole picture, for a corner; the longest
-_WINDOWS = (5.0, 3, 5)  # each second, saved up, and after a cut
+_WINDOWS = (4.0, 3, 5)  # each second, saved up, and after a cut
 _BOXES = (10.0, 12, 24)  # handed on to be segmented, likewise
-_IDLE = 0.35  # share of both rates that is spent while nothing may be learned
-_NEW_GROUND = 0.1  # share of a window that the camera must pan to make a change
-_LIFE = 0.7  # seconds for which a proposal waits, and for which its place is not proposed again
+_IDLE, _IDLE_BOXES = (
+    0.2,
+    12,
+)  # while nothing is learned: share of both rates; the most boxes
+_NEW_GROUND = 0.1  # share of the picture that the camera must pan to make a change
+_LIFE = 1.0  # seconds for which a proposal waits
+_RETRIES = (0.5, 2.0)  # seconds before its place is proposed again: while learning, and while not
 _TAKEN = 0.5  # intersection over union with a box that is followed or was just proposed
 
 
@@ -30,7 +34,7 @@ class _Window:
     shortest: float
     rest: float = 0.0
     waited: float = np.inf
-    panned: Array | float = 0.0
+    panned: complex = 0
 
 
 @dataclass(slots=True)
@@ -48,6 +52,7 @@ class Proposer:
         self._windows = [_Window(box, _RESTS[n > 0]) for n, box in enumerate(windows(size))]
         self._window_budget, self._box_budget = Budget(*_WINDOWS), Budget(*_BOXES)
         self._waiting: list[_Waiting] = []
+        self._learning = True
 
     def lift(self) -> None:
         """Make every window due."""
@@ -58,19 +63,22 @@ class Proposer:
         """`changed` marks the cells of a map over the picture in which something has happened."""
         for budget in self._window_budget, self._box_budget:
             budget.advance(scene.elapsed * (1 if learning else _IDLE))
-        size = picture_size(scene)
+        if not learning:
+            self._box_budget.left = min(self._box_budget.left, _IDLE_BOXES)
+        self._learning, size = learning, picture_size(scene)
+        cells = np.tile(np.divide(changed.shape[::-1], size), 2)
+        pan = scene.camera[:2] @ (size[0] / 2, size[1] / 2, 1) / size - 0.5
         for window in self._windows:
-            x0, y0, x1, y1 = (window.box * np.tile(np.divide(changed.shape[::-1], size), 2)).astype(
-                int
-            )
+            x0, y0, x1, y1 = (window.box * cells).astype(int).tolist()
             window.waited += scene.elapsed
-            window.panned += scene.camera[:2] @ (*window.box[2:], 1) / window.box[2:] - 1
-            if changed[y0:y1, x0:x1].any() or np.abs(window.panned).max() > _NEW_GROUND:
+            window.panned += complex(*pan)
+            if abs(window.panned) > _NEW_GROUND or changed[y0:y1, x0:x1].any():
                 window.rest = 0.0
-        for waiting in self._waiting:
-            middle = (waiting.box[:2] + waiting.box[2:]) / 2
-            waiting.box = waiting.box + np.tile(advect(scene.flow, size, middle)[0] - middle, 2)
-            waiting.life -= scene.elapsed
+        boxes = np.array([waiting.box for waiting in self._waiting]).reshape(-1, 2, 2)
+        middles = boxes.mean(axis=1)
+        boxes += (advect(scene.flow, size, middles) - middles)[:, None]
+        for waiting, box in zip(self._waiting, boxes.reshape(-1, 4), strict=True):
+            waiting.box, waiting.life = box, waiting.life - scene.elapsed
         self._waiting = [waiting for waiting in self._waiting if waiting.life > 0]
 
     def look(self, scene: Scene, followed: list[Array]) -> bool:
@@ -92,12 +100,17 @@ class Proposer:
     def take(self, most: int) -> list[tuple[Array, float]]:
         """The best boxes that wait, with their scores."""
         most = max(min(most, int(self._box_budget.left)), 0)
-        best = sorted((w for w in self._waiting if w.score), key=lambda w: -w.score)[:most]
+        best = sorted((w for w in self._waiting if w.score), key=_precedence)[:most]
         taken = [(waiting.box, waiting.score) for waiting in best]
         for waiting in best:
-            waiting.score, waiting.life = 0.0, _LIFE / 2
+            waiting.score, waiting.life = 0.0, _RETRIES[not self._learning]
         self._box_budget.left -= len(best)
         return taken
+
+
+def _precedence(waiting: _Waiting) -> float:
+    """A whole goes before its parts, which its track then accounts for."""
+    return float(-waiting.score * box_area(waiting.box) ** 0.25)
 
 
 def _overdue(window: _Window) -> float:

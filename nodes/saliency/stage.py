@@ -131,14 +131,14 @@ class SaliencyStage:
             return Feedback(target=feedback.target)
         flows = [flow for number, flow in self._flows if number > feedback.frame]
 
-        def move(outline: Array) -> Array:
-            start = end = outline.mean(axis=0, keepdims=True)
-            for flow in flows:
-                end = advect(flow, size, end)
-            return np.array(outline + end - start, np.float32)
-
-        requests = [Request(r.purpose, move(r.outline), r.track) for r in feedback.requests]
-        return replace(feedback, followed=[move(o) for o in feedback.followed], requests=requests)
+        outlines = [*feedback.followed, *(request.outline for request in feedback.requests)]
+        start = end = np.array([outline.mean(axis=0) for outline in outlines]).reshape(-1, 2)
+        for flow in flows:
+            end = advect(flow, size, end)
+        moved = [outline + shift for outline, shift in zip(outlines, end - start, strict=True)]
+        followed, asked = moved[: len(feedback.followed)], moved[len(feedback.followed) :]
+        requests = [replace(r, outline=o) for r, o in zip(feedback.requests, asked, strict=True)]
+        return replace(feedback, followed=followed, requests=requests)
 
     def _explore(
         self, salience: Salience, movement: Movement, allow: Array, radius: float, most: int

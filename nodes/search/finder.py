@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.homography import project, rectangle, similarity
 from foveate.kernels.geometry.polygons import overlap
+from foveate.kernels.matching.colour import is_grey
 from foveate.kernels.matching.exact import ratio_test
 from foveate.kernels.matching.index import Index
 from foveate.kernels.matching.pairing import Field, group_pairs
@@ -57,6 +58,7 @@ class Finder:
         hypothesis = Hypothesis(0, keypoints.xy, np.arange(16), 1.0)
         place(hypothesis, Loaded(view, signatures), keypoints.xy, Field.of(keypoints, signatures))
         compare(view, picture, np.eye(3)).explains(keypoints.xy)
+        is_grey(picture, picture)
         overlap(view.outline, view.outline)
 
     def find(

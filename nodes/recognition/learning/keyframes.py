@@ -12,7 +12,7 @@ from foveate.nodes.search.retrieval import PRINTED, SURE, Candidate
 from foveate.nodes.settings.video import VideoSettings
 from foveate.stream.messages import Region, Scene
 
-_SMALLEST = 0.035  # a thing's length, as a share of the picture's side
+_SMALLEST = 0.045  # a thing's length, as a share of the picture's side
 _LARGEST = 0.75  # share of the picture; more is a scene, not a thing
 _SMEAR = 0.45  # of the picture's side, each second: an ordinary shutter blurs what is faster
 _SHARED = 0.15  # share of a neighbour that a mask may take in
@@ -44,6 +44,16 @@ def takes_in_neighbour(region: Region, track: Track, tracks: list[Track]) -> boo
         > _SHARED * min(area(other.outline), area(region.outline))
         for other in tracks
         if other is not track and other.object_id and box_overlap(other.box, track.box) > 0
+    )
+
+
+def moves_within(part: Track, whole: Track) -> bool:
+    """At rest, a thing inside another's outline may just as well lie on it."""
+    speed, gap = np.hypot(*whole.velocity), np.hypot(*(whole.velocity - part.velocity))
+    return bool(
+        whole.moving
+        and speed > 2 * gap
+        and overlap(part.outline, whole.outline) > (1 - _SHARED) * area(part.outline)
     )
 
 

@@ -27,10 +27,9 @@ class MaskTracker:
 
     def follow(self, scene: Scene, pyramid: ColourPyramid) -> None:
         state, centre = self._state, self._state[:2]
-        points = (self.outline + centre) / 2
-        starts = np.tile(state, (4, 1))
+        starts = np.array([state] * 4)
         starts[0, :3] += self.velocity[:3]
-        starts[1, :2] += np.median(advect(scene.flow, picture_size(scene), points) - points, axis=0)
+        starts[1, :2] = advect(scene.flow, picture_size(scene), centre)[0]
         starts[2, :2] = project(scene.camera, centre)[0]
         found, self.fit = locate(self._silhouette, pyramid, starts, max(self.fit, 0.7))
         self._state = found if self.held else starts[2] + self.velocity / 2 * (1, 1, 0, 0)

@@ -1,9 +1,11 @@
 """Starts, continues and ends the tracks, and announces each that has an id."""
 
-from itertools import combinations, count
+from itertools import count
+
+import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry.boxes import box_iou
+from foveate.kernels.geometry.boxes import box_iou, box_of
 from foveate.kernels.geometry.polygons import area, iou, overlap, shared_share
 from foveate.nodes.recognition.tracking.tracks import Pictures, Track
 from foveate.nodes.scenes import picture_outline
@@ -45,15 +47,18 @@ class Tracker:
 
     def drop_doubles(self) -> None:
         """Where two tracks have come to lie on one thing, the better keeps it."""
-        for first, second in combinations(self.held(), 2):
-            if first.missed or second.missed or not box_iou(first.box, second.box):
+        held = self.held()
+        boxes = np.array([track.box for track in held]).reshape(-1, 4)
+        for n, m in np.argwhere(box_iou(boxes[:, None], boxes) > 0).tolist():
+            first, second = held[n], held[m]
+            if n >= m or first.missed or second.missed:
                 continue
             if first.object_id == second.object_id != 0:
                 if shared_share(first.outline, second.outline) > _WITHIN or _coincide(
                     first, second
                 ):
                     small, large = sorted((first, second), key=lambda track: area(track.outline))
-                    self._join(large if large.firm or not small.firm else small, first, second)
+                    self.join(large if large.firm or not small.firm else small, first, second)
             elif _coincide(first, second):
                 worse = min(second, first, key=lambda t: (t.firm, t.object_id > 0, t.fit))
                 if not worse.object_id or worse.firm:
@@ -66,7 +71,7 @@ class Tracker:
                     self.end(part)
 
     def start(self, outline: Array) -> Track:
-        self.tracks.append(Track(next(self._keys), outline, self._now))
+        self.tracks.append(Track(next(self._keys), outline, box_of(outline), self._now))
         return self.tracks[-1]
 
     def name(self, track: Track, object_id: int, sureness: float) -> None:
@@ -92,7 +97,7 @@ class Tracker:
                 track.object_id = change.into
         self._events.append(change)
 
-    def _join(self, kept: Track, *pair: Track) -> None:
+    def join(self, kept: Track, *pair: Track) -> None:
         """The better of two tracks of one copy goes on, under the older number."""
         [other] = (track for track in pair if track is not kept)
         if other.number < kept.number:

@@ -7,7 +7,8 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.boxes import box_iou, box_of
-from foveate.kernels.geometry.polygons import inside
+from foveate.kernels.geometry.homography import project, rectangle
+from foveate.kernels.geometry.polygons import area, inside
 from foveate.kernels.motion.alignment import Pyramid
 from foveate.kernels.motion.silhouette import ColourPyramid
 from foveate.nodes.recognition.tracking.mask import MaskTracker
@@ -20,6 +21,8 @@ _STRAINED = 0.7  # of either tracker's fit, below which the thing no longer look
 _COMPARE_EVERY = 1 / 3  # seconds between tests of a followed view's colour and print
 _DOUBTS = 3  # such tests, or masks, that must fail in a row for a tracker to be dropped
 _ASTRAY = 0.3  # intersection over union with a firm view, below which a mask has slipped off
+_SMOOTHING = 0.25  # share of the velocity that each frame renews
+_MOVING = 0.04  # its own sizes a second
 _BETTER = 1.05
 
 
@@ -35,6 +38,7 @@ class Pictures:
 class Track:
     key: int
     outline: Array
+    box: Array
     seen: float  # when it was last found
     object_id: int = 0  # 0 while it is a candidate
     number: int = 0  # as it is reported
@@ -47,13 +51,11 @@ class Track:
     proposal: float = 0.0  # the best score with which it was proposed
     objectness: float = 0.0  # the mean of its masks
     masks: int = 0
+    bulk: float = 0.0  # its area when it was last segmented or recognized
+    velocity: Array = field(default_factory=lambda: np.zeros(2))  # pixels a second, in the scene
     missed: bool = False
     doubts: int = 0
     compared: float = -math.inf
-
-    @property
-    def box(self) -> Array:
-        return box_of(self.outline)
 
     @property
     def firm(self) -> bool:
@@ -65,6 +67,10 @@ class Track:
         if self.planar and self.planar.held and (self.firm or not (self.mask and self.mask.held)):
             return self.planar.inlier_ratio
         return self.mask.fit if self.mask else 0.0
+
+    @property
+    def moving(self) -> bool:
+        return bool(np.hypot(*self.velocity) > _MOVING * self.bulk**0.5)
 
     @property
     def strained(self) -> bool:
@@ -79,6 +85,12 @@ class Track:
     def confidence(self) -> float:
         return self.sureness * min(0.5 + self.fit, 1)
 
+    @property
+    def extent(self) -> Array:
+        """The corners of a box round all of it. A stored view may place only one of its faces."""
+        outlines = [self.outline, self.mask.outline] if self.mask else [self.outline]
+        return rectangle(*box_of(np.vstack(outlines)))
+
     def explains(self, points: Array) -> Array:
         """Which points lie on print that is known to be this object's."""
         if self.planar and self.planar.held:
@@ -89,9 +101,9 @@ class Track:
         return inside(self.outline, points)
 
     def follow(self, pictures: Pictures) -> None:
+        planar_held, middle = self._follow_view(pictures), self.outline.mean(axis=0)
         if self.mask:
             self.mask.follow(pictures.scene, pictures.colour)
-        planar_held = self._follow_view(pictures)
         if (
             self.firm
             and self.mask
@@ -102,12 +114,15 @@ class Track:
         mask_held = bool(self.mask and self.mask.held and not self.missed)
         self.missed = not (planar_held or mask_held)
         self._place(pictures, by_view=planar_held and (self.firm or not mask_held))
+        step = self.outline.mean(axis=0) - project(pictures.scene.camera, middle)[0]
+        self.velocity += _SMOOTHING * (step / pictures.scene.elapsed - self.velocity)
 
     def take_mask(self, region: Region, pictures: Pictures) -> None:
         velocity = self.mask.velocity if self.mask and not self.missed else None
         self.mask = MaskTracker(region.outline, pictures.colour, velocity)
         self.embeddings, self.missed, self.masks = region.embeddings, False, self.masks + 1
         self.objectness += (region.objectness - self.objectness) / self.masks
+        self.bulk = area(region.outline)
         self.proposal = max(self.proposal, region.fixation.proposal)
         if (
             self.planar
@@ -123,6 +138,7 @@ class Track:
             self.mask = None if self.missed else self.mask
             self.view_id, self.planar, self.compared = view_id, planar, pictures.now
             self.missed, self.doubts = False, 0
+            self.bulk = self.bulk if self.mask else area(planar.outline)
             self._place(pictures, by_view=self.firm or not self.mask)
 
     def doubt(self) -> None:
@@ -155,6 +171,6 @@ class Track:
 
     def _place(self, pictures: Pictures, *, by_view: bool) -> None:
         if tracker := self.planar if by_view else self.mask or self.planar:
-            self.outline = tracker.outline
+            self.outline, self.box = tracker.outline, box_of(tracker.outline)
         if not self.missed:
             self.seen = pictures.now

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -117,3 +118,17 @@ def test_blank_tiny_grey_and_odd_frames_are_normal_input(studio, tea, shape):
     assert {result.size for result in results[:-1]} == {shape[1::-1]}
     assert not any(result.objects for result in results[:-1])
     assert [thing.name for thing in results[-1].objects] == ["tea"]
+
+
+def test_a_copy_far_away_does_not_inherit_a_lost_track(studio, tea):
+    frames = [studio.frame((tea, 85, 240))] * 10 + [studio.frame()] * 6
+    results = studio.watch(frames + [studio.frame((tea, 555, 240))] * 10, learn=False)
+    assert [thing.track for result in results[9::16] for thing in result.objects] == [1, 2]
+
+
+@pytest.mark.parametrize("cast", [(1, 0, -1), (12, 0, 22)])
+def test_a_night_picture_with_a_cast_is_recognized_as_a_grey_one_is(studio, tea, cast):
+    grey = cv2.cvtColor(studio.frame((tea, 320, 240), light=0.8), cv2.COLOR_BGR2GRAY)
+    results = studio.watch([(grey[..., None] + np.array(cast)).clip(0, 255).astype(np.uint8)] * 30)
+    assert [thing.name for thing in results[-1].objects] == ["tea"]
+    assert not studio.events(results, "learned")

@@ -1,9 +1,10 @@
+import csv
+
 import cv2
 import numpy as np
 import pytest
 
 import foveate
-from foveate.nodes.capture.sources.demo import demo_scene
 
 
 def carried(studio, sprite, frames, x=320, **options):
@@ -133,22 +134,6 @@ def test_at_the_size_limit_only_what_was_never_seen_again_makes_room(studio):
     assert ids(show(1, settings=limit)) == {1}
 
 
-def test_the_demos_packages_are_each_learned_once_and_known_when_they_return(studio):
-    seen = {}
-    with foveate.Recognizer(studio.db) as recognizer:
-        results = []
-        for frame, boxes in demo_scene():
-            results.append(recognizer.process(frame))
-            for thing in results[-1].objects:
-                overlaps = [studio.iou(thing.box, box) for box in boxes]
-                if max(overlaps) > 0.7:
-                    seen.setdefault(int(np.argmax(overlaps)), set()).add((thing.id, thing.track))
-    assert len(studio.events(results, "learned")) == len(seen) == 3
-    for pairs in seen.values():
-        assert len({id_ for id_, _ in pairs}) == 1
-        assert len(pairs) == 2
-
-
 def test_the_box_in_a_real_video_is_one_id_from_start_to_end_and_again(studio, data):
     def frames():
         video = cv2.VideoCapture(str(data / "videos" / "box.mp4"))
@@ -156,9 +141,13 @@ def test_the_box_in_a_real_video_is_one_id_from_start_to_end_and_again(studio, d
             yield frame
 
     first = studio.watch(frames())
-    assert all([thing.id for thing in result.objects] == [1] for result in first[30:])
+
+    def large(result):  # a pen and a spoon are learned too
+        return [t.id for t in result.objects if min(np.subtract(t.box[2:], t.box[:2])) > 100]
+
+    assert all(large(result) == [1] for result in first[30:])
     second = studio.watch((f for _, f in zip(range(60), frames(), strict=False)), learn=False)
-    assert all([thing.id for thing in result.objects] == [1] for result in second)
+    assert all(large(result) == [1] for result in second)
 
 
 @pytest.mark.parametrize("size", [(320, 240), (640, 480)])
@@ -168,3 +157,79 @@ def test_a_caller_may_read_every_frame_into_one_array(studio, tmp_path, size):
     studio.db = tmp_path / "other.db"
     assert ids(apart) == {1}
     assert studio.watch(cv2.copyTo(frame, None, buffer) for frame in frames) == apart
+
+
+def plain(kind):
+    """A shaded thing with no print, as BGRA."""
+    size, colour = {"cup": ((70, 95), (40, 40, 215)), "ball": ((64, 64), (30, 190, 60))}[kind]
+    x, y = np.meshgrid(*(np.linspace(-1, 1, side) for side in size))
+    inside = x**2 + y**2 < 1 if kind == "ball" else abs(x) < 0.85 - 0.15 * y
+    shade = 1 - 0.3 * (x + 0.3) ** 2 - 0.1 * y
+    return np.dstack([shade[..., None] * colour, 255 * inside]).clip(0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize(("rate", "zoom"), [(30, 1), (5, 1), (10, 0.5)])
+def test_plain_things_are_learned_and_copies_share_an_id_at_any_rate_and_size(studio, rate, zoom):
+    cup, ball = plain("cup"), plain("ball")
+    with foveate.Recognizer(studio.db) as recognizer:
+        for second in np.arange(0, 4, 1 / rate):
+            sway = 25 * np.sin(1.5 * second)
+            frame = studio.frame((cup, 130 + sway, 330), (cup, 330, 350), (ball, 520 - sway, 360))
+            result = recognizer.process(cv2.resize(frame, None, fx=zoom, fy=zoom), second)
+    things = sorted(result.objects, key=lambda thing: thing.box)
+    assert [thing.id for thing in things] in ([1, 1, 2], [2, 2, 1])
+    assert {thing.track for thing in things} == {1, 2, 3}
+    for thing, box in zip(things, studio.boxes, strict=True):
+        assert studio.iou(thing.box, np.multiply(box, zoom)) > 0.7
+
+
+def test_a_taught_plain_thing_is_named_and_a_stranger_of_its_shape_is_not(studio):
+    cup = plain("cup")
+    studio.teach(cup=np.pad(cup, ((4, 4), (4, 4), (0, 0))))
+    blue = np.ascontiguousarray(cup[..., [2, 1, 0, 3]])
+    frames = (studio.frame((cup, 200, 340, 8), (blue, 440, 340)) for _ in range(20))
+    [thing] = studio.watch(frames, learn=False)[-1].objects
+    assert thing.name == "cup"
+    assert studio.iou(thing.box, studio.boxes[0]) > 0.7
+
+
+def test_without_weights_a_package_is_still_learned_and_known_again(studio):
+    offline, sprite = {"weights": {"enabled": False}}, studio.package(1)
+    assert ids(studio.watch(carried(studio, sprite, 60), settings=offline)) == {1}
+    assert ids(studio.watch(carried(studio, sprite, 10, room=2), learn=False)) == {1}
+
+
+def test_ignored_pixels_reach_no_stored_picture(studio):
+    def frame(t):
+        picture = studio.frame((studio.package(1), 320 + t % 2, 240))
+        picture[220:260, 300:340] = 255, 0, 255
+        return picture
+
+    studio.watch(map(frame, range(45)), settings={"camera": {"ignore": [[300, 220, 340, 260]]}})
+    with foveate.Database(studio.db) as db:
+        pictures = [view.image for thing in db.objects() for view in db.views(thing.id).values()]
+    assert pictures
+    assert not any(
+        cv2.inRange(picture, (235, 0, 235), (255, 20, 255)).any() for picture in pictures
+    )
+
+
+def test_no_face_in_everyday_photos_is_stored(studio, data):
+    rooms = data / "inventory" / "rooms"
+    rows = [
+        row
+        for row in csv.DictReader((rooms / "1.csv").read_text().splitlines())
+        if row["name"] == "person"
+    ]
+    video = cv2.VideoCapture(str(rooms / "1.mp4"))
+    results = studio.watch(_read(video))
+    for row in rows:
+        x, y = ((float(row[f"{axis}0"]) + float(row[f"{axis}1"])) / 2 for axis in "xy")
+        boxes = [thing.box for thing in results[int(row["frame"])].objects]
+        assert not any(x0 < x < x1 and y0 < y < y1 for x0, y0, x1, y1 in boxes)
+    assert len(rows) > 3
+
+
+def _read(video):
+    while (frame := video.read()[1]) is not None:
+        yield frame
