@@ -27,7 +27,9 @@ def is_grey(image: Array, part: Array | None = None) -> bool:
     cast = np.zeros((2, 2))
     if _tinted_share(_sample(image), cast, GREY, True) > CAPTION:
         return False
-    plausible = all(abs(cast @ (1, level)).max() <= MAX_CAST * level + GREY for level in (40, 200))
+    plausible = all(
+        abs(cast @ (1, level)).max() <= MAX_CAST * (level + 2 * DARK) for level in (40, 200)
+    )
     if part is None or not plausible:
         return bool(plausible)
     return _tinted_share(_sample(part), cast, 2 * GREY, False) <= CAPTION / 2
