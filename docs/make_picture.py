@@ -15,7 +15,7 @@ with tempfile.TemporaryDirectory() as folder, foveate.Recognizer(Path(folder, "d
     visits = [[]]
     for frame in demo_frames():
         result = recognizer.process(frame)
-        if len(result.objects) == 3:
+        if len(result.objects) == 6:
             visits[-1].append(annotate(frame, result))
         elif visits[-1]:
             visits.append([])

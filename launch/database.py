@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -51,22 +50,20 @@ class Database(Closing):
     ) -> int:
         """Add views to the object of this name, which is made if it is new. Returns its id.
 
-        `box` (x0, y0, x1, y1), an alpha channel or a plain background limits a view. Failing
-        those, it is what the image has in common with another in the list.
+        An image is an array, a photo, or a short video of the thing being turned. Its subject is
+        cut out; `box` (x0, y0, x1, y1) says where that is, for a video in the first frame.
         """
-        from foveate.nodes.capture.sources.images import read_image
         from foveate.nodes.features.weights import settle_weights
         from foveate.nodes.photos.cosegmentation import outline_together
-        from foveate.nodes.photos.teach import study
+        from foveate.nodes.photos.lessons import lessons_of
 
         name = valid_name(name)
         self._settings = settle_weights(self._settings)
         given: list[Any] = image if isinstance(image, list) and image else [image]
-        pictures = (
-            read_image(Path(each), keep_alpha=True) if isinstance(each, str | PathLike) else each
-            for each in given
+        lessons = (
+            each for one in given for each in lessons_of(one, box, self._settings, _LOG.warning)
         )
-        views = list(outline_together(study(each, box, self._settings) for each in pictures))
+        views = list(outline_together(lessons))
         with self.store.transaction():
             object_ids = [self.store.add_named(name, view) for view in views]
         return object_ids[0]

@@ -20,6 +20,7 @@ from foveate.nodes.database.store import Store
 from foveate.nodes.features.weights import settle_weights
 from foveate.nodes.photos.parallel import in_order
 from foveate.nodes.photos.recognize import PhotoSearch, Survey
+from foveate.nodes.search.backfill import fill_embeddings
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.settings import StageSettings
 from foveate.settings import SettingsLike, load_settings
@@ -78,7 +79,9 @@ def search_photos(
         if learn:
             store.claim_learning()
         target = None if find is None else store.resolve(find)
-        searcher = PhotoSearch(Catalog(store, settings.search), settings, target)
+        catalog = Catalog(store, settings.search)
+        fill_embeddings(catalog, store, settings, learn=learn)
+        searcher = PhotoSearch(catalog, settings, target)
         check_fit = FitCheck(settings.camera)
 
         def work(entry: tuple[int, Photo]) -> tuple[int, Photo, Survey | Result]:

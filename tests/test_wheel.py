@@ -50,7 +50,7 @@ def test_the_wheel_runs_the_demo_outside_the_checkout_and_uninstalls_whole(wheel
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     events = [event for line in done.stdout.splitlines() for event in json.loads(line)["events"]]
-    assert [event["id"] for event in events if event["type"] == "learned"] == [1, 2, 3]
+    assert [event["id"] for event in events if event["type"] == "learned"] == [1, 2, 3, 4, 5, 6]
     # A folder that stayed would be an empty package, which hides a later editable install.
     subprocess.run([*pip, "uninstall", "--yes", "foveate"], check=True)
     assert not (own / "foveate").exists()

@@ -1,9 +1,10 @@
-"""`foveate teach`: add views of named objects from photos."""
+"""`foveate teach`: add views of named objects from photos and videos."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +14,7 @@ import typer
 from foveate.commands.batch import named_photos, photo_paths
 from foveate.commands.options import ConfigOption, DbOption, database_path
 from foveate.commands.terminal import counted, progress, say
+from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,7 +28,8 @@ BATCH = 100  # views in one commit; a run that is learning waits meanwhile
 def teach(
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="The object's name.")] = None,
     images: Annotated[
-        list[Path] | None, typer.Argument(metavar="IMAGE...", help="Photos of it, or folders.")
+        list[Path] | None,
+        typer.Argument(metavar="IMAGE...", help="Photos, folders or videos of it."),
     ] = None,
     folder: Annotated[
         Path | None,
@@ -36,54 +39,116 @@ def teach(
         tuple[float, float, float, float] | None,
         typer.Option("--box", metavar="X0 Y0 X1 Y1", help="Where the object is, in pixels."),
     ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", metavar="FILE", help="Draw what was cut out, as .png or .jpg."),
+    ] = None,
     db: DbOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Add views of a named object. Transparency, --box or a plain background outlines it."""
+    """Add views of a named object. It is cut out of each photo, or followed through a video."""
     from foveate.nodes.database.reader import check
     from foveate.nodes.database.records import valid_name
     from foveate.nodes.features.weights import settle_weights
     from foveate.settings import load_settings
 
     if folder is not None and name is None:
-        lessons = named_photos(folder)
+        files = named_photos(folder)
     elif folder is None and name is not None and images:
-        lessons = [(valid_name(name), path) for path in photo_paths(images)]
+        files = [(valid_name(name), path) for path in photo_paths(images)]
     else:
         raise InputError("Give either a NAME and its photos, or --from DIR.")
     settings, db = load_settings(config), database_path(db)
     check(db, may_create=True)
+    if out:
+        _check_drawing(out, [db, config, *(path for _, path in files)])
     settings = settle_weights(settings, say)
-    taught = _store(_outlined(_views(lessons, box, settings)), db, settings)
+    refusals: list[InputError] = []
+
+    def refuse(error: InputError) -> None:
+        say(str(error), style="red")
+        refusals.append(error)
+
+    views = _outlined(_lessons(files, box, settings, refuse))
+    remarks: dict[int, str] = {}
+    if (
+        name is not None and db.exists() and db.stat().st_size
+    ):  # a search for each photo would slow a large folder
+        views = _compared(views, db, settings, remarks)
+    taught = _store(views, db, settings, refuse)
     if taught:
         whom = repr(next(iter(taught))) if len(taught) == 1 else f"{len(taught)} objects"
         say(f"Taught {counted(taught.total(), 'view')} of {whom}.")
-    if taught.total() < len(lessons):
+        for remark in remarks.values():
+            say(remark)
+        if out:
+            _draw(list(taught), db, out)
+    if refusals:
         raise SystemExit(InputError.status)
 
 
-def _views(
-    lessons: list[tuple[str, Path]], box: tuple[float, ...] | None, settings: StageSettings
+def _check_drawing(out: Path, inputs: list[Path | None]) -> None:
+    from foveate.nodes.database.sheet import check_suffix
+    from foveate.nodes.outputs.kinds import DRAWING
+    from foveate.nodes.outputs.writable import check_writable
+
+    refuse_overwrite([out], inputs)
+    check_suffix(out)
+    check_writable(out, DRAWING)
+
+
+def _draw(names: list[str], db: Path, out: Path) -> None:
+    from foveate.nodes.database.sheet import draw_sheet, save_sheet
+    from foveate.nodes.database.store import Store
+
+    with Store(db) as store:
+        save_sheet(draw_sheet(store, [i for name in names if (i := store.named(name))]), out)
+    say(f"Drew what was cut out in {out}.")
+
+
+def _lessons(
+    files: list[tuple[str, Path]],
+    box: tuple[float, ...] | None,
+    settings: StageSettings,
+    refuse: Callable[[InputError], None],
 ) -> Iterator[tuple[str, Lesson]]:
-    """The view from each good photo. A bad one is named."""
-    from foveate.nodes.capture.sources.images import read_image
     from foveate.nodes.database.records import valid_name
+    from foveate.nodes.photos.lessons import lessons_of
     from foveate.nodes.photos.parallel import in_order
-    from foveate.nodes.photos.teach import study
 
-    def work(lesson: tuple[str, Path]) -> tuple[str, Lesson]:
-        name, path = lesson
-        image = read_image(path, keep_alpha=True)
+    def work(file: tuple[str, Path]) -> list[tuple[str, Lesson]]:
         try:
-            return valid_name(name), study(image, box, settings)
+            name = valid_name(file[0])
         except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+            raise InputError(f"{file[1]}: {error}") from None
+        return [(name, lesson) for lesson in lessons_of(file[1], box, settings, say)]
 
-    for outcome in progress(in_order(work, lessons), "Teaching", len(lessons)):
+    for outcome in progress(in_order(work, files), "Teaching", len(files)):
         if isinstance(outcome, InputError):
-            say(str(outcome), style="red")
+            refuse(outcome)
         else:
-            yield outcome
+            yield from outcome
+
+
+def _compared(
+    views: Iterator[tuple[str, View]], db: Path, settings: StageSettings, remarks: dict[int, str]
+) -> Iterator[tuple[str, View]]:
+    """The same views. `remarks` gains one for each other object that they match."""
+    from foveate.nodes.database.errors import Missing
+    from foveate.nodes.database.store import Store
+    from foveate.nodes.photos.resemblance import taken_for
+    from foveate.nodes.search.catalog import Catalog
+
+    with Store(db, settings.database) as store:
+        catalog = Catalog(store, settings.search)
+        for name, view in views:
+            for other in taken_for(view, catalog, settings.search, [store.named(name) or 0]):
+                with suppress(Missing):  # forgotten meanwhile
+                    remarks[other] = (
+                        f"It also matches {store.get(other).title}. If they are one thing, "
+                        "`foveate objects merge` joins them."
+                    )
+            yield name, view
 
 
 def _outlined(views: Iterator[tuple[str, Lesson]]) -> Iterator[tuple[str, View]]:
@@ -94,7 +159,12 @@ def _outlined(views: Iterator[tuple[str, Lesson]]) -> Iterator[tuple[str, View]]
             yield name, view
 
 
-def _store(views: Iterator[tuple[str, View]], db: Path, settings: StageSettings) -> Counter[str]:
+def _store(
+    views: Iterator[tuple[str, View]],
+    db: Path,
+    settings: StageSettings,
+    refuse: Callable[[InputError], None],
+) -> Counter[str]:
     """How many views each name gained. No database is made unless there is one to store."""
     from foveate.nodes.database.errors import SamePicture
     from foveate.nodes.database.store import Store
@@ -110,5 +180,5 @@ def _store(views: Iterator[tuple[str, View]], db: Path, settings: StageSettings)
                             store.add_named(name, view)
                             taught[name] += 1
                         except SamePicture as error:
-                            say(str(error), style="red")
+                            refuse(error)
     return taught

@@ -14,7 +14,7 @@ from foveate.kernels.segmentation.masks import trace
 from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.capture.sources.images import as_bgr
 from foveate.nodes.database.view import MARGIN, View, cut_view
-from foveate.nodes.features.segmentation import Segmenter
+from foveate.nodes.features.segmentation import Segment, Segmenter
 from foveate.nodes.photos.cosegmentation import LEAST_PAIRS, Lesson
 from foveate.nodes.photos.detail import describe
 from foveate.nodes.photos.things import find_subject
@@ -31,7 +31,7 @@ SHADED_BORDER = 0.95  # the same, for a colour that changes smoothly
 SHADING_CELLS = 32
 SMALLEST_OBJECT = 0.01  # share of the picture
 SURE_SUBJECT = 0.65  # objectness
-SMALL_PHOTO = 256 * 256
+SMALL_PHOTO = 256 * 256  # pixels
 OUTLINE_ERROR = 0.002  # share of its length by which an outline is simplified
 
 
@@ -41,44 +41,61 @@ def make_view(image: Array, box: Sequence[float] | None, settings: StageSettings
 
 
 def study(image: Array, box: Sequence[float] | None, settings: StageSettings) -> Lesson:
+    """The object is what is opaque, in the box, on a plain background, or else the subject."""
     colours = as_bgr(image)  # which also checks the array
     image = image if image.shape[2:] == (4,) else colours
-    height, width = image.shape[:2]
-    bounds = np.array((0, 0, width, height) if box is None else _checked(box, width, height))
+    bounds = np.array([0, 0, *image.shape[1::-1]]) if box is None else checked_box(box, image)
     segmenter = Segmenter(settings)
 
     def view(outline: Array, embeddings: dict[str, Array] | None = None) -> View:
-        picture, outline = _reduced(image, outline, settings.search.view_side)
-        keypoints, features = (
-            _keypoints(picture, outline),
-            look(picture, "itti").features_within(outline),
-        )
-        if len(keypoints) < settings.search.min_pairs:
-            _check_plain(picture, segmenter)
-        embeddings = embeddings or segmenter.embed(picture, outline)
-        return cut_view(picture, outline, keypoints, features, True, embeddings)[0]
+        return outlined_view(image, outline, segmenter, settings, embeddings)
 
     if (opaque := _opaque_part(image, bounds)) is not None:
         return Lesson(view(opaque))
     subject = find_subject(segmenter, colours, bounds)
-    whole = rectangle(*bounds) - 0.5
-    # `focus` knows a whole photo by its first corner.
-    loose = _against_background(colours) if box is None else np.roll(whole, 1, axis=0)
-    if loose is not None:
-        usable = subject and (subject.objectness >= SURE_SUBJECT or box is not None)
-        if subject and usable and not (box is None and _stands_out(loose, subject.outline)):
+    frame = rectangle(*bounds) - 0.5
+    if box is not None:
+        if subject:
             return Lesson(view(subject.outline, subject.embeddings))
-        return Lesson(view(loose))
-    small = width * height < SMALL_PHOTO
-    if subject and (
-        small or (subject.objectness >= SURE_SUBJECT and not is_clipped(subject.outline, colours))
-    ):
+        # Another first corner, or `focus` would take a box at the top left for a whole photo.
+        return Lesson(view(np.roll(frame, 1, axis=0)))
+    if (hull := _against_background(colours)) is not None:
+        if subject and _is_sure(subject) and not _stands_out(hull, subject.outline):
+            return Lesson(view(subject.outline, subject.embeddings))
+        return Lesson(view(hull))
+    if subject and _can_be_cut_out(subject, colours):
         cut = view(subject.outline, subject.embeddings)
-        return Lesson(
-            cut, None if len(cut.keypoints) < LEAST_PAIRS else lambda: view(whole, cut.embeddings)
-        )
-    photo = view(whole, subject.embeddings if subject else None)
+        printed = len(cut.keypoints) >= LEAST_PAIRS  # so that other photos may outline it better
+        return Lesson(cut, (lambda: view(frame, cut.embeddings)) if printed else None)
+    photo = view(frame, subject.embeddings if subject else None)
     return Lesson(photo, lambda: photo)
+
+
+def outlined_view(
+    image: Array,
+    outline: Array,
+    segmenter: Segmenter,
+    settings: StageSettings,
+    embeddings: dict[str, Array] | None = None,
+) -> View:
+    """The taught view of what lies in an outline, whose vectors may be known already."""
+    picture, outline = _reduced(image, outline, settings.search.view_side)
+    keypoints = _keypoints(picture, outline)
+    if len(keypoints) < settings.search.min_pairs:
+        _check_plain(picture, segmenter)
+    features = look(picture, "itti").features_within(outline)
+    embeddings = embeddings or segmenter.embed(picture, outline)
+    return cut_view(picture, outline, keypoints, features, True, embeddings)[0]
+
+
+def _is_sure(subject: Segment) -> bool:
+    return subject.objectness >= SURE_SUBJECT
+
+
+def _can_be_cut_out(subject: Segment, photo: Array) -> bool:
+    """A small photo is a crop round its subject. In a larger one, a part may pass for the whole."""
+    small = photo[..., 0].size < SMALL_PHOTO
+    return small or (_is_sure(subject) and not is_clipped(subject.outline, photo))
 
 
 def _stands_out(hull: Array, outline: Array) -> bool:
@@ -94,7 +111,7 @@ def _check_plain(picture: Array, segmenter: Segmenter) -> None:
 
 
 def warm_up() -> None:
-    """Load or compile the kernels that `make_view` needs."""
+    """Load or compile the kernels that `make_view` needs. It never fetches the weights."""
     noise = np.random.default_rng(0).integers(0, 256, (24, 24, 3), np.uint8)
     make_view(cv2.resize(noise, (96, 96)), None, StageSettings())
 
@@ -109,11 +126,13 @@ def _opaque_part(image: Array, bounds: Array) -> Array | None:
     return as_points(outline + bounds[:2])
 
 
-def _checked(box: Sequence[float], width: int, height: int) -> tuple[int, int, int, int]:
+def checked_box(box: Sequence[float], image: Array) -> Array:
+    """In whole pixels, and within the image."""
+    height, width = image.shape[:2]
     if len(box) == 4 and np.isfinite(box).all():
         x0, y0, x1, y1 = np.rint(np.clip(box, 0, (width, height) * 2)).astype(int).tolist()
         if x0 < x1 and y0 < y1:
-            return x0, y0, x1, y1
+            return np.array([x0, y0, x1, y1])
     raise InputError(
         f"The box must be X0 Y0 X1 Y1, with X0 < X1 and Y0 < Y1, in the {width}×{height} picture."
     )

@@ -22,6 +22,7 @@ from foveate.nodes.recognition.tracking.planar import warm_up_following
 from foveate.nodes.recognition.tracking.tracker import Tracker
 from foveate.nodes.recognition.tracking.tracks import Pictures
 from foveate.nodes.scenes import glance, is_cut, to_frame
+from foveate.nodes.search.backfill import fill_embeddings
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.finder import Finder
 from foveate.nodes.settings import StageSettings
@@ -44,6 +45,7 @@ class RecognitionStage:
             if learn:
                 store.claim_learning()
             self.catalog = Catalog(store, settings.search)
+            fill_embeddings(self.catalog, store, settings, learn=learn)
             opened.pop_all()
         self._finder = Finder(self.catalog, settings.search)
         self._events: list[Event] = []

@@ -140,6 +140,7 @@ class HypothesisLoop:
             explained=photometric.explains(self._points),
             named=self._catalog.name(owner) is not None,
             weight=hypothesis.weight,
+            view=view,
         )
 
     def _is_outnumbered(self, placed: Placement) -> bool:

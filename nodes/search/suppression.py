@@ -6,6 +6,8 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.polygons import area, overlap
+from foveate.nodes.database.view import View
+from foveate.nodes.search.duplicates import is_same_picture
 from foveate.nodes.search.findings import Match
 from foveate.nodes.search.photometric import PhotometricScore
 
@@ -23,6 +25,7 @@ class Detection:
     explained: Array  # for each live keypoint, whether it lies where the picture agrees
     named: bool
     weight: float  # of the lead that it grew from
+    view: View
 
     def explains(self, keypoints: Array) -> bool:
         return bool(np.count_nonzero(self.explained[keypoints]) > SAME_PLACE * len(keypoints))
@@ -39,7 +42,7 @@ class Detection:
 def suppress_non_maxima(
     detections: list[Detection],
 ) -> tuple[list[Match], list[Match], list[Match]]:
-    """The matches, the hints, and the matches that are refuted."""
+    """The matches, the hints, and the matches that are refuted or tied."""
     detections = sorted(detections, key=lambda detection: -detection.photometric.evidence)
     winners: list[Detection] = []
     tied: list[Detection] = []
@@ -49,7 +52,11 @@ def suppress_non_maxima(
             if rival is None:
                 winners.append(detection)
             elif _is_tie(rival, detection):
-                tied += [rival, detection]
+                pose = np.linalg.solve(detection.match.pose, rival.match.pose)
+                if not is_same_picture(rival.view, detection.view, pose):
+                    tied += [rival, detection]
+                elif detection.match.object_id < rival.match.object_id and rival not in tied:
+                    winners[winners.index(rival)] = detection  # taught twice: the older name wins
     hints = list(dict.fromkeys(tied))
     for detection in detections:
         photometric = detection.photometric
@@ -65,6 +72,7 @@ def suppress_non_maxima(
             hints.append(detection)
     clear = [detection for detection in winners if detection not in tied]
     refuted = [detection for detection in detections if detection.photometric.differs]
+    refuted += dict.fromkeys(tied)  # where print cannot tell siblings apart, looks must not guess
     return _ranked(clear), _ranked(_distinct(hints)), _ranked(refuted)
 
 

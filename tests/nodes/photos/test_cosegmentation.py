@@ -4,7 +4,9 @@ import pytest
 
 import foveate
 from foveate.cli import build_app
+from foveate.kernels.geometry.polygons import area
 from foveate.nodes.capture.sources.drawn import draw_package, paste
+from foveate.nodes.features.embedding import similarity
 
 TEA = draw_package(0, (180, 240))
 
@@ -48,10 +50,15 @@ def test_cluttered_photos_outline_each_other_and_a_sibling_is_not_named(db, teac
     assert other.objects == []
 
 
-def test_many_photos_keep_their_order_and_one_of_another_side_stays_whole(db):
+def test_many_photos_keep_their_order_and_one_of_another_side_is_cut_out_by_itself(db):
     sides = [TEA] * 6 + [draw_package(1, (180, 240))] + [TEA] * 5
     teach_together(db, [snapshot(side, seed, 5 * seed)[0] for seed, side in enumerate(sides)])
-    assert agreed(db) == [True] * 6 + [False] + [True] * 5
+    with foveate.Database(db) as database:
+        views = list(database.views("tea").values())
+    alike = [similarity(views[0].embeddings, view.embeddings) for view in views]
+    assert np.argmin(alike) == 6
+    assert area(views[6].outline) == pytest.approx(180 * 240, rel=0.15)
+    assert agreed(db) == [True] * 12
 
 
 def test_a_background_that_two_photos_share_is_not_taken_for_the_object(db):

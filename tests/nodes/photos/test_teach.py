@@ -6,21 +6,25 @@ from foveate.kernels.geometry.homography import project, rectangle
 from foveate.kernels.geometry.polygons import area, inside
 from foveate.kernels.sift.detect import sift
 from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
+from foveate.nodes.capture.sources.drawn_things import draw_cup, draw_orange, draw_pen
 from foveate.nodes.database.view import cut_view, focus
+from foveate.nodes.features.embedding import VECTOR
 from foveate.nodes.photos.teach import make_view
 from foveate.nodes.settings import StageSettings
+from foveate.nodes.settings.weights import WeightsSettings
 from foveate.stream.errors import InputError
 
 SETTINGS = StageSettings()
 PACKAGE = draw_package(0, (150, 200))
+MASK_ERROR = 0.1  # of the area; the network rounds corners off
 
 
 def on(background, angle=0):
     return background, paste(background, PACKAGE, 300, 250, angle)
 
 
-def assert_outlines_the_package(view):
-    assert area(view.outline) == pytest.approx(150 * 200, rel=0.06)
+def assert_outlines_the_package(view, error=0.06):
+    assert area(view.outline) == pytest.approx(150 * 200, rel=error)
     assert inside(view.outline, view.keypoints.xy).all()
     assert len(view.keypoints) > 100
     assert view.taught
@@ -40,14 +44,18 @@ def test_a_sheet_of_paper_in_uneven_light_is_a_plain_background():
     assert_outlines_the_package(make_view(on(paper.astype(np.uint8), 25)[0], None, SETTINGS))
 
 
-def test_a_box_bounds_the_object():
+@pytest.mark.parametrize("margin", [0, 27, 60])
+def test_a_box_gives_the_object_and_not_the_room_around_it(margin):
     photo, box = on(draw_room(0))
-    assert_outlines_the_package(make_view(photo, box, SETTINGS))
+    box = np.add(box, (-margin, -margin, margin, margin))
+    assert_outlines_the_package(make_view(photo, box, SETTINGS), MASK_ERROR)
 
 
 def test_a_box_in_the_corner_bounds_it_too():
     photo = draw_room(0)
-    assert_outlines_the_package(make_view(photo, paste(photo, PACKAGE, 75, 100), SETTINGS))
+    assert_outlines_the_package(
+        make_view(photo, paste(photo, PACKAGE, 75, 100), SETTINGS), MASK_ERROR
+    )
 
 
 def test_what_is_transparent_is_neither_outlined_nor_stored():
@@ -59,12 +67,27 @@ def test_what_is_transparent_is_neither_outlined_nor_stored():
     assert (view.image[:4] == 128).all()
 
 
-def test_a_cluttered_photo_is_taken_whole_even_if_opaque_or_grey():
-    photo = on(draw_room(0))[0]
-    for code in cv2.COLOR_BGR2BGRA, cv2.COLOR_BGR2GRAY:
-        view = make_view(cv2.cvtColor(photo, code), None, SETTINGS)
-        assert view.image.shape == photo.shape
-        assert focus(view.outline, view.taught).all()
+@pytest.mark.parametrize("code", [cv2.COLOR_BGR2BGRA, cv2.COLOR_BGR2GRAY])
+def test_the_subject_is_cut_out_of_a_room_even_if_opaque_or_grey(code):
+    photo = cv2.cvtColor(on(draw_room(0))[0], code)
+    assert_outlines_the_package(make_view(photo, None, SETTINGS), MASK_ERROR)
+
+
+@pytest.mark.parametrize("draw", [draw_cup, draw_orange, draw_pen])
+def test_a_plain_thing_is_cut_out_of_a_roomy_box(draw):
+    photo, sprite = draw_room(0), draw()
+    view = make_view(photo, np.add(paste(photo, sprite, 320, 390), (-27, -27, 27, 27)), SETTINGS)
+    assert np.ptp(view.outline, axis=0) == pytest.approx(sprite.shape[1::-1], abs=10)
+    assert VECTOR in view.embeddings
+
+
+def test_without_the_network_a_room_is_taken_whole_and_a_plain_thing_is_refused():
+    photo, offline = on(draw_room(0))[0], StageSettings(weights=WeightsSettings(enabled=False))
+    view = make_view(photo, None, offline)
+    assert view.image.shape == photo.shape
+    assert focus(view.outline, view.taught).all()
+    with pytest.raises(InputError, match="texture"):
+        make_view(photo, (500, 20, 600, 120), offline)
 
 
 @pytest.mark.parametrize("size", [(2400, 3200), (1001, 1333), (1777, 999)])
@@ -77,9 +100,9 @@ def test_a_large_photo_gives_a_bounded_view(size):
 @pytest.mark.parametrize(
     ("image", "box", "cause"),
     [
-        (np.zeros((90, 90, 3), np.uint8), None, "texture"),
-        (np.zeros((1, 1, 3), np.uint8), None, "texture"),
-        (np.zeros((2, 3000, 3), np.uint8), None, "texture"),
+        (np.zeros((90, 90, 3), np.uint8), None, "blank"),
+        (np.zeros((1, 1, 3), np.uint8), None, "blank"),
+        (np.zeros((2, 3000, 3), np.uint8), None, "blank"),
         (np.zeros((90, 90, 4), np.uint8), None, "transparent"),
         (PACKAGE, (50, 50, 20, 90), "box"),
         (PACKAGE, (200, 0, 300, 90), "box"),

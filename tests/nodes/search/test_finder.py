@@ -140,11 +140,11 @@ def test_one_small_region_gives_the_whole_object(bench):
     assert np.abs(match.outline.max(axis=0) - bench.box[2:]).max() < 10
 
 
-def test_two_names_for_one_look_are_unclear_but_unnamed_duplicates_are_not(bench):
+def test_two_names_for_one_look_give_the_older_and_unnamed_duplicates_one_match(bench):
     frame = bench.shoot(bench.package(0))
     ids = [bench.teach(name, bench.package(0)) for name in ("tea", "chai", None)]
-    unclear = bench.find(frame, without=ids[2:])
-    assert (unclear.matches, sorted(bench.names(unclear.hints))) == ([], ["chai", "tea"])
+    twice = bench.find(frame, without=ids[2:])
+    assert (bench.names(twice.matches), twice.hints) == (["tea"], [])
     assert len(bench.find(frame, without=ids[:1]).matches) == 1
 
 

@@ -29,7 +29,7 @@ def test_the_box_is_around_what_was_drawn(pose):
     assert box == pytest.approx((x, y, x + width, y + height), abs=2)
 
 
-def test_each_package_of_the_demo_comes_leaves_and_comes_back():
+def test_each_thing_of_the_demo_comes_leaves_and_comes_back():
     shown = [[x1 > x0 and y1 > y0 for x0, y0, x1, y1 in boxes] for _, boxes in demo_scene()]
     assert len(shown) == DEMO_FRAMES
     for package in zip(*shown, strict=True):
