@@ -190,7 +190,7 @@ def test_teaching_a_folder_and_then_a_name_again(tmp_path):
     (folder / "7" / ".DS_Store").write_text("stray")
     done = run("teach", "--from", folder, "--db", db)
     assert done.returncode == 2
-    assert "blank.jpg: The object has too little texture" in done.stderr
+    assert "blank.jpg: The picture is blank" in done.stderr
     back = saved(tmp_path / "back.jpg", scene(2, 3))
     assert run("teach", "7", back, "--box", 130, 135, 297, 345, "--db", db).returncode == 0
     with foveate.Database(db) as database:
