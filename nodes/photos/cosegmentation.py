@@ -49,8 +49,8 @@ def outline_together(lessons: Iterable[Lesson]) -> Iterator[View]:
         if len(waiting) > NEIGHBOURS:
             views.append(_outlined(waiting.pop(0), recent))
     views += [_outlined(own, recent) for own in waiting]
-    # If most of its photos match closely, so must a photo of it. A sibling would pick the laxest.
-    strict = 2 * sum(view.agreed for view in views) >= len(views)
+    # If its photos match each other closely, so must a photo of it. A sibling would pick the laxest.
+    strict = any(view.agreed for view in views)
     for view in views:
         yield replace(view, agreed=True) if strict and not is_unbounded(view) else view
 

@@ -8,7 +8,7 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.models import look
 from foveate.kernels.geometry.homography import as_points, rectangle
-from foveate.kernels.geometry.polygons import inside, iou, shared_share
+from foveate.kernels.geometry.polygons import area, inside, iou, shared_share
 from foveate.kernels.geometry.resizing import reduce
 from foveate.kernels.segmentation.masks import trace
 from foveate.kernels.sift.keypoints import Keypoints
@@ -31,6 +31,8 @@ SHADED_BORDER = 0.95  # the same, for a colour that changes smoothly
 SHADING_CELLS = 32
 SMALLEST_OBJECT = 0.01  # share of the picture
 SURE_SUBJECT = 0.65  # objectness
+CERTAIN_SUBJECT = 0.84
+BACKGROUND_KEYPOINTS = 150  # that an ordinary table may have, at `BACKDROP_SIDE`
 SMALL_PHOTO = 256 * 256  # pixels
 OUTLINE_ERROR = 0.002  # share of its length by which an outline is simplified
 
@@ -93,9 +95,22 @@ def _is_sure(subject: Segment) -> bool:
 
 
 def _can_be_cut_out(subject: Segment, photo: Array) -> bool:
-    """A small photo is a crop round its subject. In a larger one, a part may pass for the whole."""
-    small = photo[..., 0].size < SMALL_PHOTO
-    return small or (_is_sure(subject) and not is_clipped(subject.outline, photo))
+    """A small photo is a crop round its subject. A larger one may be filled by it."""
+    pixels = photo[..., 0].size
+    if pixels < SMALL_PHOTO:
+        return True
+    if (
+        not _is_sure(subject)
+        or is_clipped(subject.outline, photo)
+        or area(subject.outline) > pixels / 2
+    ):
+        return False
+    if subject.objectness >= CERTAIN_SUBJECT:
+        return True
+    # Amid more print than its own, it may be a picture on a package or a window of a house.
+    small, zoom = reduce(photo, BACKDROP_SIDE / max(photo.shape[:2]))
+    within = inside(zoom * subject.outline, describe(small).xy)
+    return bool(np.count_nonzero(~within) <= max(np.count_nonzero(within), BACKGROUND_KEYPOINTS))
 
 
 def _stands_out(hull: Array, outline: Array) -> bool:

@@ -123,7 +123,7 @@ class Catalog:
         )
 
     def needs_looks(self) -> bool:
-        """Whether any view may be of a thing that keypoints cannot find. See `_enter`."""
+        """Whether any view may be of a thing that keypoints cannot find, unlike agreed print."""
         return bool((self._alive & self._solid).any())
 
     def most_similar(
@@ -141,6 +141,19 @@ class Catalog:
         if own := [slot for slot in self._slots_of(also) if usable[slot]]:
             best[also] = max(own, key=lambda slot: alike[slot])
         return [(i, int(self._view_ids[slot]), float(alike[slot])) for i, slot in best.items()]
+
+    def similarity_to_mean(self, embeddings: dict[str, Array], object_id: int) -> float:
+        """To the direction of all the object's views together."""
+        sums = {
+            k: rows[self._slots_of(object_id)].sum(axis=0) for k, rows in self._embeddings.items()
+        }
+        return float(
+            similarity(embeddings, {k: v / (np.linalg.norm(v) + 1e-9) for k, v in sums.items()})
+        )
+
+    def is_flat(self, object_id: int) -> bool:
+        """Whether its own photos have shown that keypoints find it."""
+        return not self._solid[self._slots_of(object_id)].all()
 
     def unembedded(self) -> list[int]:
         """The views that lack the network's vector, as format 1 and a run without it leave them."""
@@ -226,8 +239,7 @@ class Catalog:
             self._embeddings = {name: _grown(rows) for name, rows in self._embeddings.items()}
         self._view_ids[slot], self._alive[slot], self._features[slot] = view_id, True, view.features
         self._focus[slot] = focus(view.outline, view.taught)
-        # A whole photo has no mask, and print on which photos agree is known to be flat.
-        self._solid[slot] = not (view.agreed or self._focus[slot].any())
+        self._solid[slot] = not view.agreed
         self._keypoint_counts[slot] = len(view.keypoints)
         self.embed({view_id: view.embeddings})
         self._assign(view_id, object_id)

@@ -27,6 +27,8 @@ from foveate.nodes.search.suppression import suppress_non_maxima
 from foveate.nodes.settings.search import SearchSettings
 
 PLAIN = 8  # a region with fewer keypoints is not worth a search
+# The confidence that an object needs if its own photos match closely. A sibling seldom reaches it.
+LIKE_ITS_PHOTOS = 0.6
 EXACT_VIEWS = 16  # a search limited to so few views matches them exactly
 LEAST_VOTERS, PIXELS_A_VOTER = 800, 400  # the strongest keypoints suffice to find leads
 
@@ -104,7 +106,12 @@ class Finder:
         if not (exact or brief) and (view_id := loop.near_miss()) is not None:
             # The index finds too little of a pattern that repeats, and may have misplaced it.
             loop.retry(scan.hypotheses_for(view_id, keypoints))
-        return Findings(*suppress_non_maxima(loop.detections), finished, scan.comparisons)
+        matches, hints, refuted = suppress_non_maxima(loop.detections)
+        weak = [
+            m for m in matches if m.confidence < LIKE_ITS_PHOTOS and catalog.is_flat(m.object_id)
+        ]
+        matches = [match for match in matches if match not in weak]
+        return Findings(matches, weak + hints, refuted, finished, scan.comparisons)
 
     def _unverified(self, hypothesis: Hypothesis, live: Array) -> Match:
         """With no geometry, a pose can only bring the middles of the pairs together."""

@@ -36,7 +36,7 @@ class Standard(NamedTuple):
 
 OUTLINED = Standard(share=0.3, recoloured=0.16, flat=0.5)
 # All of an agreed outline has been seen to match, so a large part that does not is a sibling's.
-AGREED = OUTLINED._replace(share=0.68)
+AGREED = OUTLINED._replace(share=0.65)
 # A whole photo is partly background, and may be of something deep and unevenly lit, like a house.
 UNBOUNDED = Standard(share=0.23, recoloured=0.22, flat=0.8)
 

@@ -21,8 +21,8 @@ PRINTED = 60  # keypoints from which a thing should be found by them
 _RIVALS = 3  # the next objects, whose mean similarity is what a stranger would reach
 _UNRELATED = 0.3  # the similarity of things that have nothing in common
 _UNSEEN = 0.45  # what stands in for a rival, while few objects are known
-_CROWDED = 0.58  # beyond this, more rivals only show that many things of the kind are known
-_EVEN_ODDS = 0.485  # of the similarity less half the rivals'
+_CROWDED = 0.55  # beyond this, more rivals only show that many things of the kind are known
+_EVEN_ODDS = 0.495  # of the similarity less half the rivals'
 _SLOPE = 21.0  # log odds for one unit of similarity
 _UNMATCHED = 0.5  # log odds against, for each e-fold of unmatched keypoints
 _EVEN_ODDS_UNNAMED = 0.685  # of the similarity itself
@@ -63,10 +63,14 @@ def retrieve(
         rivals = np.maximum([*others, *[_UNSEEN] * _RIVALS][:_RIVALS], _UNRELATED).mean()
         unmatched = min(keypoints, catalog.keypoint_count(view_id))
         if catalog.name(object_id):
-            odds = _SLOPE * (alike - min(rivals, _CROWDED) / 2 - _EVEN_ODDS)
+            # One odd view may resemble a stranger, which the mean of them all seldom does.
+            steady = (alike + catalog.similarity_to_mean(embeddings, object_id)) / 2
+            odds = _SLOPE * (steady - min(rivals, _CROWDED) / 2 - _EVEN_ODDS)
             odds -= _UNMATCHED * math.log1p(2 * unmatched / PRINTED)
         else:  # its rivals may be its own duplicates, and one more is a small error, soon merged
             odds = _SLOPE * (alike - _EVEN_ODDS_UNNAMED) - (unmatched / PRINTED) ** 2
-        confidence = 0.0 if refuted else 0.5 + 0.5 * math.tanh(odds / 2)
+        confidence = (
+            0.0 if refuted or catalog.is_flat(object_id) else 0.5 + 0.5 * math.tanh(odds / 2)
+        )
         candidates.append(Candidate(object_id, view_id, alike, confidence, unmatched >= PRINTED))
     return candidates

@@ -15,6 +15,7 @@ from foveate.stream.messages import Region, Scene
 _SMALLEST = 0.045  # a thing's length, as a share of the picture's side
 _LARGEST = 0.75  # share of the picture; more is a scene, not a thing
 _SMEAR = 0.45  # of the picture's side, each second: an ordinary shutter blurs what is faster
+_TOUCH, _MUCH_LARGER = 1.3, 3.0  # times an outline's size, and its area
 _SHARED = 0.15  # share of a neighbour that a mask may take in
 _COVERED = 0.84  # the similarity from which a stored view serves
 _ALIKE = 0.92  # the same, where there is print that no view places
@@ -47,12 +48,20 @@ def takes_in_neighbour(region: Region, track: Track, tracks: list[Track]) -> boo
     )
 
 
+def is_appendage(track: Track, tracks: list[Track]) -> bool:
+    """Whether it may be the cap or the handle of a much larger thing, until they are seen apart."""
+    middle = track.outline.mean(axis=0)
+    reach = middle + _TOUCH * (track.outline - middle)
+    larger = (other for other in tracks if other.bulk > _MUCH_LARGER * track.bulk)
+    return any(overlap(reach, other.outline) > 0 for other in larger if other.object_id)
+
+
 def moves_within(part: Track, whole: Track) -> bool:
     """At rest, a thing inside another's outline may just as well lie on it."""
     speed, gap = np.hypot(*whole.velocity), np.hypot(*(whole.velocity - part.velocity))
     return bool(
         whole.moving
-        and speed > 2 * gap
+        and speed > 1.3 * gap
         and overlap(part.outline, whole.outline) > (1 - _SHARED) * area(part.outline)
     )
 

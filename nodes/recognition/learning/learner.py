@@ -105,7 +105,11 @@ class Learner:
         if VECTOR not in region.embeddings and len(region.table) < self._settings.least_keypoints:
             return False  # nothing could find it again
         if not track.object_id:
-            return findings.finished and track.wholeness >= self._settings.least_objectness
+            return (
+                findings.finished
+                and track.wholeness >= self._settings.least_objectness
+                and not keyframes.is_appendage(track, self._tracker.held())
+            )
         return (
             len(self._catalog.views_of(track.object_id)) < self._settings.most_views
             and not keyframes.takes_in_neighbour(region, track, self._tracker.tracks)

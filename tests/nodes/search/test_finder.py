@@ -10,7 +10,9 @@ from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
 from foveate.nodes.search.finder import Finder
 from foveate.nodes.search.photometric import compare
+from foveate.nodes.settings import StageSettings
 from foveate.nodes.settings.search import PAPER, SearchSettings
+from foveate.nodes.settings.weights import WeightsSettings
 
 SKIN = (120, 150, 205)
 
@@ -180,6 +182,7 @@ def test_a_taught_photos_background_is_not_its_object(bench):
 
 def test_a_deep_scene_is_found_though_one_pose_fits_little_of_it(bench):
     scene = np.hstack([draw_package(seed, (260, 500))[10:-10, 10:-10, :3] for seed in (0, 1)])
+    bench.settings = StageSettings(weights=WeightsSettings(enabled=False))  # so it stays whole
     bench.teach("house", scene)
     pillars = scene.copy()
     for x in range(0, 480, 60):
