@@ -30,7 +30,7 @@ def is_cut(scene: Scene, last: int) -> bool:
 
 def is_clipped(outline: Array, picture: Array) -> bool:
     """Whether much of the outline runs along the picture's border, so that the thing goes on."""
-    rim = np.minimum(outline, np.array(picture.shape[1::-1]) - 1 - outline) < 2
+    rim = np.minimum(outline, np.array(picture.shape[1::-1]) - 1 - outline) < 3
     lengths = np.hypot(*(outline - np.roll(outline, 1, axis=0)).T)
     along = (rim & np.roll(rim, 1, axis=0)).any(axis=1)
     return bool(lengths[along].sum() > _CLIPPED * lengths.sum())

@@ -110,7 +110,7 @@ def _can_be_cut_out(subject: Segment, photo: Array) -> bool:
     # Amid more print than its own, it may be a picture on a package or a window of a house.
     small, zoom = reduce(photo, BACKDROP_SIDE / max(photo.shape[:2]))
     within = inside(zoom * subject.outline, describe(small).xy)
-    return bool(np.count_nonzero(~within) <= max(np.count_nonzero(within), BACKGROUND_KEYPOINTS))
+    return int((~within).sum()) <= max(int(within.sum()), BACKGROUND_KEYPOINTS)
 
 
 def _stands_out(hull: Array, outline: Array) -> bool:

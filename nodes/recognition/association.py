@@ -59,7 +59,7 @@ def continued_by_view(
 
 def is_part(outline: Array, track: Track) -> bool:
     """Whether a mask leaves out much of a thing that is still there."""
-    return not track.strained and overlap(outline, track.outline) < _MOST * area(track.outline)
+    return not track.strained and area(outline) < _MOST * area(track.outline)
 
 
 def is_taken(outline: Array, tracks: list[Track]) -> bool:

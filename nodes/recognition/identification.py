@@ -76,7 +76,9 @@ class Identifier:
                 return "plain"
             wholeness = (region.objectness + (region.fixation.proposal or region.objectness)) / 2
             doubtful = wholeness < _WORTH_FOLLOWING or region.person > MOST_PERSON
-            if doubtful or is_taken(region.outline, self.tracker.held()):
+            if doubtful or is_taken(
+                region.outline, [t for t in self.tracker.tracks if t.firm or not t.strained]
+            ):
                 found = self._search(region, self._unexplained(keypoints)).matches
                 return "recognized" if found else "unknown"
             track = self.tracker.start(region.outline)

@@ -59,7 +59,11 @@ class Scheduler:
             for t in tracks
         }
         for track, wish in self._wishes.items():
-            turned = learning and abs(math.log(max(area(track.outline), 1) / wish.area)) > _TURNED
+            turned = (
+                learning
+                and track.firm
+                and abs(math.log(max(area(track.outline), 1) / wish.area)) > _TURNED
+            )
             if turned or (track.strained and not wish.strained):
                 wish.rest = _RESTS[0]
             wish.strained = track.strained
@@ -69,7 +73,10 @@ class Scheduler:
             for track, wish in self._wishes.items()
             if self._frame - wish.frame >= FEEDBACK_LAG or elapsed > _RESTS[0] / 2
         }
-        due = sorted((t for t in urgency if urgency[t] >= 1), key=lambda track: -urgency[track])
+        due = sorted(
+            (t for t in urgency if urgency[t] >= 1),
+            key=lambda track: -urgency[track] * _weight(track),
+        )
         most = min(round(_AT_ONCE * max(elapsed / TICK, 1)), int(self._budget.left))
         requests = [self._ask(track, now, learning=learning) for track in due[:most]]
         if hints and len(requests) < most and self._second_looks.left >= 1:
@@ -81,9 +88,7 @@ class Scheduler:
     def _ask(self, track: Track, now: float, *, learning: bool) -> Request:
         wish = self._wishes[track]
         longest = _LONGEST_STRAIN if track.strained else _FIRM_REST if track.firm else _RESTS[1]
-        patient = (
-            4 if track.firm and not learning else 1.5 if learning and not track.object_id else 2
-        )
+        patient = 4 if track.firm and not learning else 2.5
         wish.asked, wish.frame, wish.area = now, self._frame, area(track.outline) + 1
         wish.rest = min(wish.rest * patient, longest if track.object_id else _RESTS[1])
         # Print is cheaper to check than a mask is to make.
@@ -92,3 +97,8 @@ class Scheduler:
         # A little loose, so that a mask which has missed a part can gain it.
         extent = track.extent
         return Request(purpose, extent + _LOOSE * (extent - extent.mean(axis=0)), track.key)
+
+
+def _weight(track: Track) -> int:
+    """What has no id gains most by a look, and what moves may not stay."""
+    return (1 if track.object_id else 4) * (3 if track.moving else 1)

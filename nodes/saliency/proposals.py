@@ -15,8 +15,12 @@ from foveate.stream.messages import Scene
 
 LEAST_SCORE = 0.3
 MOST_PERSON = 0.5  # of a proposal's middle
-_RESTS = (0.2, 0.6, 8.0)  # seconds after a change: for the whole picture, for a corner; the longest
-_WINDOWS = (4.0, 3, 5)  # each second, saved up, and after a cut
+_RESTS = (
+    0.15,
+    0.9,
+    8.0,
+)  # seconds after a change, for the whole and for a corner; the longest
+_WINDOWS = (4.5, 3, 5)  # each second, saved up, and after a cut
 _BOXES = (10.0, 12, 24)  # handed on to be segmented, likewise
 _IDLE, _IDLE_BOXES = (
     0.2,
@@ -41,6 +45,7 @@ class _Window:
 class _Waiting:
     box: Array
     score: float  # 0 once it is handed on
+    arriving: bool
     life: float = _LIFE
 
 
@@ -66,13 +71,12 @@ class Proposer:
         if not learning:
             self._box_budget.left = min(self._box_budget.left, _IDLE_BOXES)
         self._learning, size = learning, picture_size(scene)
-        cells = np.tile(np.divide(changed.shape[::-1], size), 2)
+        self._changed, self._cells = changed, np.tile(np.divide(changed.shape[::-1], size), 2)
         pan = scene.camera[:2] @ (size[0] / 2, size[1] / 2, 1) / size - 0.5
         for window in self._windows:
-            x0, y0, x1, y1 = (window.box * cells).astype(int).tolist()
             window.waited += scene.elapsed
             window.panned += complex(*pan)
-            if abs(window.panned) > _NEW_GROUND or changed[y0:y1, x0:x1].any():
+            if abs(window.panned) > _NEW_GROUND or self._has_changed(window.box):
                 window.rest = 0.0
         boxes = np.array([waiting.box for waiting in self._waiting]).reshape(-1, 2, 2)
         middles = boxes.mean(axis=1)
@@ -94,8 +98,12 @@ class Proposer:
             if person < MOST_PERSON and not (
                 taken and box_iou(np.array(taken), box).max() > _TAKEN
             ):
-                self._waiting.append(_Waiting(box, score))
+                self._waiting.append(_Waiting(box, score, self._has_changed(box)))
         return True
+
+    def _has_changed(self, box: Array) -> bool:
+        x0, y0, x1, y1 = (box * self._cells).astype(int).tolist()
+        return bool(self._changed[y0:y1, x0:x1].any())
 
     def take(self, most: int) -> list[tuple[Array, float]]:
         """The best boxes that wait, with their scores."""
@@ -109,8 +117,8 @@ class Proposer:
 
 
 def _precedence(waiting: _Waiting) -> float:
-    """A whole goes before its parts, which its track then accounts for."""
-    return float(-waiting.score * box_area(waiting.box) ** 0.25)
+    """What moves goes first, and a whole before its parts, which its track then accounts for."""
+    return float(-(1 + waiting.arriving) * waiting.score * box_area(waiting.box) ** 0.25)
 
 
 def _overdue(window: _Window) -> float:

@@ -53,7 +53,7 @@ def is_appendage(track: Track, tracks: list[Track]) -> bool:
     middle = track.outline.mean(axis=0)
     reach = middle + _TOUCH * (track.outline - middle)
     larger = (other for other in tracks if other.bulk > _MUCH_LARGER * track.bulk)
-    return any(overlap(reach, other.outline) > 0 for other in larger if other.object_id)
+    return any(overlap(reach, other.outline) >= 1 for other in larger if other.object_id)
 
 
 def moves_within(part: Track, whole: Track) -> bool:

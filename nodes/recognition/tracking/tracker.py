@@ -15,6 +15,7 @@ from foveate.stream.results import Event
 _COAST = 0.11  # seconds for which a track that is not found is still reported, where it should be
 _GONE = 0.25  # a track that is not found has left once less than this of it is in the picture
 _SAME_PLACE = 0.6  # intersection over union
+_COVERED = 0.4
 _WITHIN = 0.85  # share of the smaller outline
 
 
@@ -65,6 +66,8 @@ class Tracker:
                     self.end(worse)
                 else:
                     worse.lose()
+            elif hidden := _hidden(first, second) or _hidden(second, first):
+                hidden.lose()
             elif shared_share(first.outline, second.outline) > _WITHIN:
                 part = min(first, second, key=lambda track: area(track.outline))
                 if not part.object_id and not (first if part is second else second).firm:
@@ -109,6 +112,13 @@ class Tracker:
         shown = overlap(track.outline, picture_outline(pictures.scene))
         late = not track.object_id or self._now - track.seen > self._patience
         return late or shown < _GONE * area(track.outline)
+
+
+def _hidden(track: Track, other: Track) -> Track | None:
+    """A track that only colours hold, if another object's print is where most of it should be."""
+    inner = (track.outline + track.outline.mean(axis=0)) / 2
+    covered = other.firm and not track.firm and other.explains(inner).mean() > _COVERED
+    return track if covered else None
 
 
 def _coincide(first: Track, second: Track) -> bool:
