@@ -49,7 +49,7 @@ def outline_together(lessons: Iterable[Lesson]) -> Iterator[View]:
         if len(waiting) > NEIGHBOURS:
             views.append(_outlined(waiting.pop(0), recent))
     views += [_outlined(own, recent) for own in waiting]
-    # If its photos match each other closely, so must a photo of it. A sibling would pick the laxest.
+    # If its photos match closely, so must any photo of it. A sibling would pick the laxest view.
     strict = any(view.agreed for view in views)
     for view in views:
         yield replace(view, agreed=True) if strict and not is_unbounded(view) else view

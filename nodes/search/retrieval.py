@@ -25,7 +25,7 @@ _CROWDED = 0.55  # beyond this, more rivals only show that many things of the ki
 _EVEN_ODDS = 0.495  # of the similarity less half the rivals'
 _SLOPE = 21.0  # log odds for one unit of similarity
 _UNMATCHED = 0.4  # log odds against, for each e-fold of unmatched keypoints
-_EVEN_ODDS_UNNAMED = 0.71  # of the similarity itself
+_EVEN_ODDS_UNNAMED = 0.695  # of the similarity itself
 _COPY = 0.82  # the similarity from which nothing tells two things apart
 
 

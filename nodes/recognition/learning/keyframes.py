@@ -8,7 +8,7 @@ from foveate.kernels.motion.detector import advect
 from foveate.nodes.features.segmentation import MOST_PERSON
 from foveate.nodes.recognition.tracking.tracks import Track
 from foveate.nodes.scenes import is_clipped, picture_side, picture_size
-from foveate.nodes.search.retrieval import PRINTED, SURE, Candidate
+from foveate.nodes.search.retrieval import PRINTED, Candidate
 from foveate.nodes.settings.video import VideoSettings
 from foveate.stream.messages import Region, Scene
 
@@ -19,7 +19,7 @@ _TOUCH, _MUCH_LARGER = 1.3, 3.0  # times an outline's size, and its area
 _SHARED = 0.15  # share of a neighbour that a mask may take in
 _COVERED = 0.84  # the similarity from which a stored view serves
 _ALIKE = 0.92  # the same, where there is print that no view places
-_CERTAIN = 0.8  # the sureness from which a track may teach an object that the user has named
+_CERTAIN_PRINT, _CERTAIN_LOOKS = 0.8, 0.9  # the sureness from which a track may teach its object
 
 
 def is_whole_thing(region: Region, scene: Scene, settings: VideoSettings) -> bool:
@@ -66,14 +66,11 @@ def moves_within(part: Track, whole: Track) -> bool:
     )
 
 
-def is_keyframe(track: Track, region: Region, candidates: list[Candidate], *, named: bool) -> bool:
+def is_keyframe(track: Track, region: Region, candidates: list[Candidate]) -> bool:
     """Whether the track's id is certain, and yet its object's views do not cover this look."""
     own = next((c for c in candidates if c.object_id == track.object_id), None)
-    if (
-        track.doubts
-        or track.sureness < (_CERTAIN if named else SURE)
-        or (own and own is not candidates[0] and not track.first_visit)
-    ):
+    sure = track.sureness >= (_CERTAIN_PRINT if track.planar else _CERTAIN_LOOKS)
+    if track.doubts or not (track.first_visit or (sure and (not own or own is candidates[0]))):
         return False
     if own is None:  # there is no network
         return not track.firm

@@ -113,9 +113,7 @@ class Learner:
         return (
             len(self._catalog.views_of(track.object_id)) < self._settings.most_views
             and not keyframes.takes_in_neighbour(region, track, self._tracker.tracks)
-            and keyframes.is_keyframe(
-                track, region, candidates, named=bool(self._catalog.name(track.object_id))
-            )
+            and keyframes.is_keyframe(track, region, candidates)
         )
 
     def _seek_duplicate(self, track: Track, candidates: list[Candidate], now: float) -> None:
