@@ -1,7 +1,7 @@
 """The array types that kernels take and give."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]

@@ -63,8 +63,10 @@ def target_of(find: str | int | None, db: Path | str | None) -> Array | None:
 
 def salience_of(image: Array, model: str, mask_scale: float, target: Array | None) -> Salience:
     """`look`, for arguments that come from a user."""
-    if model not in get_args(Model):
-        raise InputError(f"The model must be {' or '.join(get_args(Model))}, not {model!r}.")
+    if model not in get_args(Model.__value__):
+        raise InputError(
+            f"The model must be {' or '.join(get_args(Model.__value__))}, not {model!r}."
+        )
     least, most = MASK_SCALES
     if not (isinstance(mask_scale, Real) and least <= mask_scale <= most):
         raise InputError(f"The mask scale must be from {least} to {most}, not {mask_scale!r}.")

@@ -1,11 +1,9 @@
 """Managing a database from Python: all that `foveate teach` and `foveate objects` do."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from foveate.nodes.database.location import File, Mode, path_or_default
 from foveate.nodes.database.records import StoredObject, valid_name
@@ -19,7 +17,7 @@ if TYPE_CHECKING:
     from foveate.nodes.database.transfer import Imported
     from foveate.nodes.database.view import View
 
-Key: TypeAlias = int | str  # an id or a name; where digits fit both, the id wins
+type Key = int | str  # an id or a name; where digits fit both, the id wins
 _LOG = logging.getLogger("foveate")
 
 

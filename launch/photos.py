@@ -5,7 +5,6 @@ from contextlib import closing
 from itertools import chain
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from msgspec.structs import replace
@@ -27,7 +26,7 @@ from foveate.settings import SettingsLike, load_settings
 from foveate.stream.errors import InputError
 from foveate.stream.results import Result
 
-Photo: TypeAlias = Array | File
+type Photo = Array | File
 
 
 def recognize(
@@ -62,7 +61,7 @@ def search_photos(
     *,
     learn: bool,
     find: str | int | None,
-) -> Generator[Result | InputError, None, None]:
+) -> Generator[Result | InputError]:
     """For each photo its result, or why it cannot be read."""
     numbered: Iterator[tuple[int, Photo]] = enumerate(photos)
     if learn:  # which would make a database, even if no photo could be read

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, field
@@ -15,8 +15,8 @@ from foveate.nodes.settings.section import Section
 from foveate.stream.errors import InputError
 from foveate.viewer.settings import ViewerSettings
 
-Text: TypeAlias = Annotated[str, Meta(min_length=1)]
-Seconds: TypeAlias = Annotated[float, Meta(gt=0, le=86_400)]
+type Text = Annotated[str, Meta(min_length=1)]
+type Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 
 
 class OutputSettings(Section, frozen=True):
@@ -64,7 +64,7 @@ class Settings(StageSettings, frozen=True):
     viewer: ViewerSettings = field(default_factory=ViewerSettings)
 
 
-SettingsLike: TypeAlias = StageSettings | Mapping[str, Any] | str | PathLike[str] | None
+type SettingsLike = StageSettings | Mapping[str, Any] | str | PathLike[str] | None
 
 
 def load_settings(

@@ -32,7 +32,7 @@ class _End(Struct):
 
 def subscribe(
     endpoint: str, *, keys: str | PathLike[str] | None = None, timeout: float | None = None
-) -> "Subscription":
+) -> Subscription:
     """Iterate the results that `--publish` sends, until that run ends.
 
     `keys` is the folder with `subscriber.secret` and `node.public`. After `timeout` seconds without

@@ -30,7 +30,7 @@ def watch(
     mirror: bool | None = None,
     rotate: int | None = None,
     settings: SettingsLike = None,
-) -> "Watch":
+) -> Watch:
     """Start the pipeline on a camera, file, folder, URL or iterable of BGR frames.
 
     `settings` is a TOML file, nested dicts or `Settings`; its `output` table applies too.

@@ -1,7 +1,5 @@
 """ROS 2's message types, from the optional rosbags package."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import TYPE_CHECKING
 

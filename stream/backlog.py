@@ -2,17 +2,14 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from foveate.stream.results import Result
-
-Item = TypeVar("Item")
 
 DEPTH = 8  # results that may wait: more ride out a longer hiccup, fewer keep the delay short
 _MAX_EVENTS = 10_000
 
 
-class Backlog(Generic[Item]):
+class Backlog[Item]:
     """A queue in which the oldest live result gives way, and hands its events to the next."""
 
     def __init__(self, result_of: Callable[[Item], Result]) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgpack
 import msgspec
@@ -11,8 +11,6 @@ from msgspec import Meta, Struct
 
 from foveate.stream.errors import FoveateError
 from foveate.stream.messages import Array
-
-Message = TypeVar("Message")
 
 MAX_HEADER_BYTES = 16 * 2**20
 MAX_MESSAGE_BYTES = 2**30
@@ -50,7 +48,7 @@ def encode(message: object) -> list[Any]:
     return parts
 
 
-def decode(parts: Sequence[Any], kind: type[Message]) -> Message:
+def decode[Message](parts: Sequence[Any], kind: type[Message]) -> Message:
     """The message in these buffers. Its arrays are contiguous, aligned and writable."""
     _check_size(parts)
     unused = dict(enumerate(parts[1:], start=1))

@@ -4,13 +4,9 @@ An envelope without a body is a probe. Links keep their order, so a probe that c
 that the ring is whole, and that any frame sent before it which has not come back is lost.
 """
 
-from typing import Generic, TypeVar
-
 from msgspec import Struct
 
 from foveate.stream.messages import Controls, Header
-
-Body = TypeVar("Body")
 
 STAGES = ("capture", "saliency", "features", "recognition")
 
@@ -47,7 +43,7 @@ class Ending(Struct, tag=True):
     status: int = 0
 
 
-class Envelope(Struct, Generic[Body]):
+class Envelope[Body](Struct):
     sequence: int  # counts the envelopes of one life of capture
     stamps: list[Stamp]
     source: SourceState

@@ -4,14 +4,14 @@ import threading
 import time
 from collections import deque
 from statistics import median
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
 from foveate.stream.envelope import STAGES, Envelope, SourceState
 from foveate.stream.messages import Recognized
 
-State: TypeAlias = Literal["starting", "compiling", "running", "restarting", "silent", "stopped"]
+type State = Literal["starting", "compiling", "running", "restarting", "silent", "stopped"]
 
 WINDOW = 2.0  # seconds over which rates and latencies are taken
 _PROBES_KEPT = 200  # more find a quicker one; fewer follow drifting clocks more closely

@@ -2,14 +2,14 @@
 
 import os
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import zmq
 from zmq.utils import z85
 
 from foveate.stream.errors import InputError
 
-Role: TypeAlias = Literal["node", "subscriber"]
+type Role = Literal["node", "subscriber"]
 _KEY_BYTES = 32
 
 

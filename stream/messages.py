@@ -3,15 +3,15 @@
 Capture attaches recognition's feedback to a later frame, so the four stages form a ring.
 """
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct, field
 
 from foveate.stream.results import Result
 
-Array: TypeAlias = np.ndarray[Any, Any]
-Purpose: TypeAlias = Literal["explore", "check", "segment"]
+type Array = np.ndarray[Any, Any]
+type Purpose = Literal["explore", "check", "segment"]
 
 
 class Showing(Struct, frozen=True):

@@ -1,11 +1,11 @@
 """What foveate reports about one frame. Coordinates are pixels of the upright picture."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from msgspec import Struct
 
-Outcome: TypeAlias = Literal["recognized", "learned", "candidate", "unknown", "undecided", "plain"]
-EventType: TypeAlias = Literal["learned", "appeared", "lost", "forgotten", "merged"]
+type Outcome = Literal["recognized", "learned", "candidate", "unknown", "undecided", "plain"]
+type EventType = Literal["learned", "appeared", "lost", "forgotten", "merged"]
 
 
 class Sighting(Struct, omit_defaults=True):

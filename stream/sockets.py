@@ -5,7 +5,6 @@ import socket as system
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TypeAlias, TypeVar
 from urllib.parse import urlsplit
 
 import zmq
@@ -14,9 +13,8 @@ from foveate.stream.codec import MAX_MESSAGE_BYTES, decode, encode
 from foveate.stream.errors import InputError
 from foveate.stream.keys import Role, key_pair, public_key
 
-Socket: TypeAlias = zmq.Socket[bytes]
-Options: TypeAlias = Mapping[zmq.SocketOption, int]
-Message = TypeVar("Message")
+type Socket = zmq.Socket[bytes]
+type Options = Mapping[zmq.SocketOption, int]
 
 LINGER_MS = 500  # how long a closing socket may go on sending
 _LENT_FROM = 2**21  # bytes; a smaller part is quicker to copy than to keep track of
@@ -146,7 +144,7 @@ def send(socket: Socket, message: object) -> bool:
     return True
 
 
-def receive(socket: Socket, kind: type[Message]) -> Message:
+def receive[Message](socket: Socket, kind: type[Message]) -> Message:
     return decode(socket.recv_multipart(copy=False), kind)
 
 

@@ -45,7 +45,7 @@ class Grid(NamedTuple):
     x: Axis
 
     @classmethod
-    def over(cls, size: tuple[int, int], rows: int, columns: int) -> "Grid":
+    def over(cls, size: tuple[int, int], rows: int, columns: int) -> Grid:
         """The grid whose cells tile a picture of (width, height) exactly."""
         return cls(Axis(rows, size[1] / rows), Axis(columns, size[0] / columns))
 

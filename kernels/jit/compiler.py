@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
@@ -12,19 +12,17 @@ from numba.core.registry import cpu_target
 from foveate.kernels import COMPILING
 from foveate.kernels.jit.cache import cache_for
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy"}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk."""
     compiled = numba.njit(**_OPTIONS)(function)
     compiled._cache = cache_for(function)
     return cast(Function, compiled)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a small helper into each kernel that calls it."""
     return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 

@@ -25,7 +25,7 @@ class Patch(NamedTuple):
     power: Array  # the mean square of that, in the window that starts at each pixel
 
     @classmethod
-    def of(cls, image: Array) -> "Patch":
+    def of(cls, image: Array) -> Patch:
         grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(np.float32)
         detail = cv2.subtract(cv2.GaussianBlur(grey, (3, 3), 0), cv2.blur(grey, (7, 7)))
         return cls(image, detail, cv2.blur(detail * detail, (2 * CELL, 2 * CELL), anchor=(0, 0)))

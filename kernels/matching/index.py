@@ -107,7 +107,7 @@ def _add(
             if child < 0:
                 prefetch(signatures, ~child * LEAF + sizes[~child])
     for i in range(len(parents)):
-        parent, side, node = 0, _LOW, int(parents[i])
+        parent, side, node = 0, _LOW, int(np.int64(parents[i]))  # signed, as leaves are negative
         while node >= 0:
             parent = node
             side = _LOW + (new_signatures[i, branches[node, _AXIS]] >= branches[node, _THRESHOLD])

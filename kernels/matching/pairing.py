@@ -49,7 +49,7 @@ class Field(NamedTuple):
     order: Array  # each keypoint's number before sorting
 
     @classmethod
-    def of(cls, keypoints: Keypoints, signatures: Array) -> "Field":
+    def of(cls, keypoints: Keypoints, signatures: Array) -> Field:
         x, y = keypoints.table[:, 0], keypoints.table[:, 1]
         left, top = float(x.min()), float(y.min())
         extent = max(float(x.max()) - left, float(y.max()) - top, 1.0)

@@ -4,14 +4,13 @@ The backbone is MobileNetV3-Large (Howard and others, 2019), frozen. Each head i
 pyramid on top of it. Sides of pictures are multiples of `STEP`.
 """
 
-from typing import Literal, Protocol, TypeAlias, TypeVar
+from typing import Literal, Protocol
 
 STEP = 32  # pixels to a cell of the coarsest layer
 PROPOSAL_STRIDE, MASK_STRIDE = 8, 4
 CROP, INNER = 128, 96  # pixels: the mask head's input, and the longer side of the box in it
 
-Activation: TypeAlias = Literal["Relu", "HardSwish", "HardSigmoid"] | None
-Tensor = TypeVar("Tensor")
+type Activation = Literal["Relu", "HardSwish", "HardSigmoid"] | None
 
 # The backbone's stages: their blocks, the first one's stride, activation, squeeze-and-excitation.
 _STAGES: tuple[tuple[int, int, Activation, bool], ...] = (
@@ -23,7 +22,7 @@ _STAGES: tuple[tuple[int, int, Activation, bool], ...] = (
 )
 
 
-class Graph(Protocol[Tensor]):
+class Graph[Tensor](Protocol):
     def conv(
         self,
         x: Tensor,
@@ -41,7 +40,7 @@ class Graph(Protocol[Tensor]):
     def double(self, x: Tensor) -> Tensor: ...
 
 
-def backbone(graph: Graph[Tensor], picture: Tensor) -> list[Tensor]:
+def backbone[Tensor](graph: Graph[Tensor], picture: Tensor) -> list[Tensor]:
     """The features at strides of 4, 8, 16 and 32 pixels."""
     x = graph.conv(picture, "conv_stem", "HardSwish", 2)
     x = graph.add(x, graph.conv(graph.conv(x, "blocks.0.0.conv_dw", "Relu"), "blocks.0.0.conv_pw"))
@@ -60,12 +59,12 @@ def backbone(graph: Graph[Tensor], picture: Tensor) -> list[Tensor]:
     return [stages[0], stages[1], stages[3], stages[4]]
 
 
-def semantics(graph: Graph[Tensor], features: list[Tensor]) -> Tensor:
+def semantics[Tensor](graph: Graph[Tensor], features: list[Tensor]) -> Tensor:
     """The backbone's last feature map, from which a view's vector is pooled."""
     return graph.conv(features[-1], "blocks.6.0.conv", "HardSwish")
 
 
-def proposal_head(graph: Graph[Tensor], features: list[Tensor]) -> Tensor:
+def proposal_head[Tensor](graph: Graph[Tensor], features: list[Tensor]) -> Tensor:
     """For each cell: the logit that a thing's middle is there, the logs of the distances to its
     box's left, top, right and bottom, in cells, and the logit that the cell shows a person."""
     fine, middle, coarse, coarsest = features
@@ -76,13 +75,15 @@ def proposal_head(graph: Graph[Tensor], features: list[Tensor]) -> Tensor:
     return graph.conv(x, "proposal.out", shape=(6, 1))
 
 
-def mask_head(graph: Graph[Tensor], features: list[Tensor], box: Tensor) -> tuple[Tensor, Tensor]:
+def mask_head[Tensor](
+    graph: Graph[Tensor], features: list[Tensor], box: Tensor
+) -> tuple[Tensor, Tensor]:
     """The logits of the mask in a box, which is given as a map at `MASK_STRIDE`. Then two more:
     of the mask's overlap with a whole thing, and of the box showing part of a person."""
     boxes = [box]
     for level in range(3):
         boxes.append(graph.conv(boxes[-1], f"mask.box.{level}", "Relu", 2, (8, 3)))
-    fine, middle, coarse, coarsest = map(graph.concatenate, features, boxes)
+    fine, middle, coarse, coarsest = map(graph.concatenate, features, boxes, strict=True)
     top = _layers(graph, coarsest, "mask.32", (96, 1), (96, 3))
     x = _layers(graph, _merge(graph, top, coarse, "mask.16", 96), "mask.16", (64, 3), (64, 3))
     x = _layers(graph, _merge(graph, x, middle, "mask.8", 64), "mask.8", (48, 3), (32, 3))
@@ -94,11 +95,13 @@ def mask_head(graph: Graph[Tensor], features: list[Tensor], box: Tensor) -> tupl
     return graph.conv(x, "mask.out", shape=(1, 1)), scores
 
 
-def _layers(graph: Graph[Tensor], x: Tensor, name: str, *shapes: tuple[int, int]) -> Tensor:
+def _layers[Tensor](graph: Graph[Tensor], x: Tensor, name: str, *shapes: tuple[int, int]) -> Tensor:
     for number, shape in enumerate(shapes):
         x = graph.conv(x, f"{name}.{number}", "Relu", shape=shape)
     return x
 
 
-def _merge(graph: Graph[Tensor], above: Tensor, beside: Tensor, name: str, width: int) -> Tensor:
+def _merge[Tensor](
+    graph: Graph[Tensor], above: Tensor, beside: Tensor, name: str, width: int
+) -> Tensor:
     return graph.add(graph.double(above), graph.conv(beside, f"{name}.side", "Relu", 1, (width, 1)))

@@ -78,7 +78,7 @@ def _edges(colours: Array) -> tuple[Array, Array]:
     )
     total = np.ones((1, 3), np.float32)
     xx, xy, yy = (cv2.transform(product, total) for product in (gx * gx, gx * gy, gy * gy))
-    slope = np.sqrt(xx + yy) + 1e-3
+    slope: Array = np.sqrt(xx + yy) + 1e-3
     grid = (slope.shape[1] // 2, slope.shape[0] // 2)
     cos, sin, slope = (
         cv2.resize(part, grid) for part in ((xx - yy) / slope, 2 * xy / slope, slope)

@@ -1,7 +1,5 @@
 """Keypoints as parallel arrays."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A batch of photos, in which one bad file does not stop the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """`foveate demo`."""
 
-from __future__ import annotations
-
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """`foveate evaluate`: the two papers' experiments, on the user's photos."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 

@@ -1,7 +1,5 @@
 """Objects as tables for people, and as JSON for programs."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Sequence
@@ -43,7 +41,11 @@ def print_table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Plain columns: a rich table takes seconds for 10,000 rows, and cuts long names."""
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     widths = [max(map(len, column)) for column in zip(heads, *rows, strict=True)]
-    print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (heads, *rows)))
+    print(
+        "\n".join(
+            "  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in (heads, *rows)
+        )
+    )
 
 
 def origin(taught: object) -> str:

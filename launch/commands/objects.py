@@ -1,7 +1,5 @@
 """`foveate objects`: look at and edit the database."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 

@@ -53,7 +53,7 @@ def operate(pipeline: Pipeline, *, viewer: bool, narrate: Taker | None = None) -
         raise typer.Exit(_INTERRUPTED)
 
 
-def _stay_for_naming(page: "Viewer", signals: set[int]) -> None:
+def _stay_for_naming(page: Viewer, signals: set[int]) -> None:
     if page.watched and not signals:
         page.finish()
         say("The page stays for naming objects. Close it, or press Ctrl-C, to end.")
@@ -81,7 +81,7 @@ def _stopping_on_signals(pipeline: Pipeline) -> Iterator[set[int]]:
         yield received
 
 
-def _deliver(pipeline: Pipeline, takers: list[Taker], tally: "Tally") -> None:
+def _deliver(pipeline: Pipeline, takers: list[Taker], tally: Tally) -> None:
     notify("READY=1")
     due = 0.0
     with progress_bar(bar=pipeline.total is not None) as bar, suppress(EOFError):

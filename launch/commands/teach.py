@@ -1,7 +1,5 @@
 """`foveate teach`: add views of named objects from photos and videos."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress

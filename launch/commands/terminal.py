@@ -1,17 +1,14 @@
 """How the commands talk to the user."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
 
-Item = TypeVar("Item")
 
 _INVISIBLE = {"Cc", "Cs", "Zl", "Zp"}  # controls, undecodable bytes and line breaks
 _REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
@@ -57,7 +54,9 @@ def progress_bar(*, bar: bool = True) -> Progress:
     )
 
 
-def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+def progress[Item](
+    items: Iterable[Item], description: str, total: int | None = None
+) -> Iterator[Item]:
     """Iterate under a progress bar."""
     with progress_bar() as bar:
         yield from bar.track(items, total=total, description=printable(description))

@@ -24,7 +24,7 @@ def read_labels(path: Path, folder: Path, known: set[str]) -> dict[Path, set[str
             rows = list(csv.DictReader(file, restkey=_FURTHER, restval="", skipinitialspace=True))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (UnicodeDecodeError, csv.Error):
+    except UnicodeDecodeError, csv.Error:
         raise InputError(f"{path} is not a CSV file in UTF-8.") from None
     if not rows or not {"photo", "names"} <= rows[0].keys():
         raise InputError(f"{path} needs the header `photo,names`, and a row for each test photo.")

@@ -7,7 +7,7 @@ from itertools import combinations
 from pathlib import Path
 from statistics import fmean, pvariance
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -30,8 +30,8 @@ from foveate.stream.errors import InputError
 
 ATTEMPTS = 5  # on each photo
 
-Region: TypeAlias = tuple[Array, Keypoints]  # an outline, and the keypoints in it
-Describe: TypeAlias = Callable[[Array, Fixation], Region]
+type Region = tuple[Array, Keypoints]  # an outline, and the keypoints in it
+type Describe = Callable[[Array, Fixation], Region]
 
 
 def _masked(image: Array, fixation: Fixation) -> Region:
@@ -122,7 +122,7 @@ class _Trial:
         ratios = correctness, accuracy, correctness * accuracy
         return Row(self.condition.name, successful, correct, *ratios, cpu_ms, comparisons)
 
-    def against(self, other: "_Trial") -> TTest:
+    def against(self, other: _Trial) -> TTest:
         return TTest(
             (self.condition.name, other.condition.name),
             p_value(self._cpu_ms, other._cpu_ms),

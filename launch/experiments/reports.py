@@ -1,7 +1,5 @@
 """The experiments' figures as tables and plots."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 

@@ -6,7 +6,7 @@ It is a socket pair and not ZeroMQ, because either end must learn at once that t
 import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import Any, TypeAlias
+from typing import Any
 
 from msgspec import Struct
 
@@ -41,7 +41,7 @@ class Exit(Struct, tag=True):
     code: int
 
 
-News: TypeAlias = Beat | Notice | Ending | Failure | Exit
+type News = Beat | Notice | Ending | Failure | Exit
 
 
 class Order(Struct):
@@ -71,7 +71,7 @@ class ControlChannel:
     def receive(self, kind: Any) -> Any:
         try:
             return decode([self._connection.recv_bytes()], kind)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise ChannelClosed from None
 
     def close(self) -> None:

@@ -103,7 +103,7 @@ class ForkServer:
             channel.close()
 
 
-def _live_spawned(name: str, table: str, line: "Connection[Any, Any]") -> None:
+def _live_spawned(name: str, table: str, line: Connection[Any, Any]) -> None:
     _live(name, resolve_name(table), ControlChannel(os.dup(line.fileno())))
 
 

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TypeAlias
 
 from foveate.nodes.capture.sources.opening import STDIN
 from foveate.nodes.outputs.sink import Sink
@@ -15,7 +14,7 @@ from foveate.stream.messages import Recognized
 from foveate.stream.publisher import Publisher
 from foveate.stream.sockets import socket_file
 
-Taker: TypeAlias = Callable[[Recognized], None]
+type Taker = Callable[[Recognized], None]
 
 _NEVER_READ_FROM_A_FOLDER = (".jsonl", ".mp4")
 

@@ -14,7 +14,7 @@ from foveate.stream.messages import Controls, Feedback, Recognized
 from foveate.stream.sockets import connect, send
 
 
-def relay(sockets: NodeSockets, step: Callable[[Any], Any], outlet: "Outlet") -> None:
+def relay(sockets: NodeSockets, step: Callable[[Any], Any], outlet: Outlet) -> None:
     latest: Position | None = None
     sockets.pulse.beat()
     while True:

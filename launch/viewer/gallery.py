@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from aiohttp import web
 from msgspec import Meta, Struct
@@ -21,7 +21,6 @@ from foveate.viewer.frames import Frames
 from foveate.viewer.replies import read_body, read_query, reply
 from foveate.viewer.teacher import Lesson, Teacher
 
-Answer = TypeVar("Answer")
 Box = tuple[float, float, float, float]
 
 SAME_BOX = 0.6  # shared area over joint area
@@ -177,7 +176,7 @@ class GalleryRoutes:
         if not self._pipeline.may_learn:
             raise InputError("This run leaves the database as it is, as it has --no-learn.")
 
-    async def _edit(self, job: Callable[[Database], Answer]) -> Answer:
+    async def _edit[Answer](self, job: Callable[[Database], Answer]) -> Answer:
         self._require_writable()
 
         def at_once(database: Database) -> Answer:
@@ -186,7 +185,7 @@ class GalleryRoutes:
 
         return await self._use(at_once)
 
-    async def _use(self, job: Callable[[Database], Answer]) -> Answer:
+    async def _use[Answer](self, job: Callable[[Database], Answer]) -> Answer:
         def work() -> Answer:
             if self._database is None:
                 writable = self._pipeline.may_learn
@@ -221,7 +220,9 @@ def _coincide(one: Box, other: Box) -> bool:
     def area(x0: float, y0: float, x1: float, y1: float) -> float:
         return max(x1 - x0, 0) * max(y1 - y0, 0)
 
-    shared = area(*map(max, one[:2], other[:2]), *map(min, one[2:], other[2:]))
+    shared = area(
+        *map(max, one[:2], other[:2], strict=True), *map(min, one[2:], other[2:], strict=True)
+    )
     return shared > SAME_BOX * (area(*one) + area(*other) - shared)
 
 

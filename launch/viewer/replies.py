@@ -1,7 +1,5 @@
 """Reading requests and writing replies."""
 
-from typing import TypeVar
-
 import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -9,14 +7,12 @@ from aiohttp.typedefs import Handler
 from foveate.nodes.database.errors import NameTaken
 from foveate.stream.errors import FoveateError, InputError
 
-Shape = TypeVar("Shape")
 
-
-async def read_body(request: web.Request, shape: type[Shape]) -> Shape:
+async def read_body[Shape](request: web.Request, shape: type[Shape]) -> Shape:
     return msgspec.json.decode(await request.read(), type=shape)
 
 
-def read_query(request: web.Request, shape: type[Shape]) -> Shape:
+def read_query[Shape](request: web.Request, shape: type[Shape]) -> Shape:
     return msgspec.convert(dict(request.query), shape, strict=False)
 
 

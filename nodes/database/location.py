@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import platformdirs
 
@@ -15,8 +15,8 @@ from foveate.nodes.database import schema
 from foveate.nodes.database.errors import disk_full, explain, foreign
 from foveate.stream.errors import InputError
 
-File: TypeAlias = str | os.PathLike[str]
-Mode: TypeAlias = Literal["read", "write", "create"]
+type File = str | os.PathLike[str]
+type Mode = Literal["read", "write", "create"]
 
 JOURNAL_BYTES = 16 * schema.PAGE_BYTES  # about what adding an object needs
 

@@ -1,7 +1,5 @@
 """Older formats. Each format only adds tables, so an upgrade is quick and touches no view."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from foveate.nodes.database import schema

@@ -1,7 +1,5 @@
 """Views to bytes and back."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 

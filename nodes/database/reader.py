@@ -1,13 +1,11 @@
 """Opening a database and reading from it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from foveate.nodes.database import integrity, location
 from foveate.nodes.database.connection import Connection
@@ -29,7 +27,6 @@ from foveate.stream.errors import FoveateError, InputError
 if TYPE_CHECKING:
     from foveate.nodes.database.view import View
 
-Found = TypeVar("Found")
 
 _OBJECTS = """
     SELECT id, name, (SELECT count(*) FROM views WHERE object = objects.id),

@@ -1,7 +1,5 @@
 """Objects and views as the file holds them. This module needs no NumPy, so listing starts fast."""
 
-from __future__ import annotations
-
 import unicodedata
 import zlib
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Noticing that the file is no longer the one that was opened. Ids mean other things there."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The database of objects: one SQLite file, which several processes may use at once."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress

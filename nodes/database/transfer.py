@@ -1,7 +1,5 @@
 """Export and import. An export is a database that is sealed against writing."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterator

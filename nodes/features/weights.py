@@ -14,7 +14,6 @@ from contextlib import suppress
 from functools import cache
 from http.client import HTTPException, HTTPResponse
 from pathlib import Path
-from typing import TypeVar
 from urllib.error import HTTPError, URLError
 from urllib.request import Request, build_opener
 
@@ -33,7 +32,6 @@ FILE_NAME = "mobilenetv3_large_100.ra_in1k.safetensors"
 PATIENCE = 4.0  # seconds for the hub to answer; every start without a connection may wait so long
 STALL = 20.0  # seconds without a byte that end a download
 
-AnySettings = TypeVar("AnySettings", bound=StageSettings)
 _LOG = logging.getLogger("foveate")
 _settling = threading.Lock()
 _given_up: set[Path] = set()  # so that a process waits and warns only once
@@ -45,7 +43,9 @@ def weights_file(settings: WeightsSettings) -> Path | None:
     return path if settings.enabled and os.access(path, os.R_OK) else None
 
 
-def settle_weights(settings: AnySettings, report: Report = _LOG.warning) -> AnySettings:
+def settle_weights[AnySettings: StageSettings](
+    settings: AnySettings, report: Report = _LOG.warning
+) -> AnySettings:
     """Decide for a whole run whether it uses the network, and fetch the weights if need be."""
     path = _path(settings.weights)
     with _settling:

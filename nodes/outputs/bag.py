@@ -1,7 +1,5 @@
 """Results as a ROS 2 bag of vision_msgs/Detection2DArray."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager

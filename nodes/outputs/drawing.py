@@ -3,7 +3,6 @@
 import colorsys
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -13,8 +12,8 @@ from foveate.kernels.arrays import Array
 from foveate.nodes.outputs.fonts import font_for
 from foveate.stream.results import Result, Sighting
 
-Colour: TypeAlias = tuple[int, int, int]
-Points: TypeAlias = Array | Sequence[Sequence[float]]
+type Colour = tuple[int, int, int]
+type Points = Array | Sequence[Sequence[float]]
 
 WHITE: Colour = (255, 255, 255)
 INK: Colour = (24, 20, 18)

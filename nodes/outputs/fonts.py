@@ -52,6 +52,6 @@ def _coverage(path: str, codes: list[int]) -> int:
 
     try:
         font = FT2Font(path)
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return 0
     return sum(font.get_char_index(code) != 0 for code in codes) if font.scalable else 0

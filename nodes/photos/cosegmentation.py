@@ -97,7 +97,7 @@ def _common_parts(own: Loaded, other: Loaded) -> Iterator[tuple[float, Array]]:
         photometric = compare(view, other.view.image, placed.pose)
         if not photometric.same:
             continue
-        labels = cv2.connectedComponents(photometric.agreeing.view(np.uint8))[1]
+        labels = cv2.connectedComponents(photometric.agreeing.view(np.uint8))[1].view(np.int32)
         weights = np.bincount(labels.ravel(), (photometric.weights * photometric.agreeing).ravel())
         windows = np.argwhere(labels == weights.argmax())[:, ::-1]
         piece = hull([windows])

@@ -1,7 +1,5 @@
 """A part of a photo at the size at which it is worth describing, with its keypoints."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import cv2

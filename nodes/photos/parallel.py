@@ -4,20 +4,16 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from foveate.stream.errors import InputError
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 MAX_THREADS = 4  # more would only wait for Python's lock, each holding a decoded photo
 AHEAD = 3  # items begun for each thread, so that a slow one leaves no core idle
 
 
-def in_order(
+def in_order[Item, Outcome](
     work: Callable[[Item], Outcome], items: Iterable[Item]
-) -> Generator[Outcome | InputError, None, None]:
+) -> Generator[Outcome | InputError]:
     """What `work` makes of each item, or why it refused that item. Items are taken as needed."""
     threads = min(os.cpu_count() or 1, MAX_THREADS)
     pool = ThreadPoolExecutor(threads)
@@ -33,7 +29,7 @@ def in_order(
         pool.shutdown(cancel_futures=True)
 
 
-def _outcome(future: Future[Outcome]) -> Outcome | InputError:
+def _outcome[Outcome](future: Future[Outcome]) -> Outcome | InputError:
     try:
         return future.result()
     except InputError as error:

@@ -18,7 +18,7 @@ class Match:
     stored: Array  # (N, 2), the paired keypoints in the view
     live: Array  # (N, 2), and in the picture
 
-    def moved(self, pose: Array) -> "Match":
+    def moved(self, pose: Array) -> Match:
         """The same match in the picture to which `pose` takes this one."""
         outline, live = project(pose, self.outline), project(pose, self.live)
         return replace(self, pose=pose @ self.pose, outline=outline, live=live)
@@ -34,7 +34,7 @@ class Findings:
     finished: bool = True  # False if promising poses were left untried
     comparisons: int = 0  # pairs of descriptors that exact matching compared, up to its stop
 
-    def moved(self, pose: Array) -> "Findings":
+    def moved(self, pose: Array) -> Findings:
         kinds = self.matches, self.hints, self.refuted
         matches, hints, refuted = ([match.moved(pose) for match in kind] for kind in kinds)
         return replace(self, matches=matches, hints=hints, refuted=refuted)

@@ -41,7 +41,7 @@ def other_word(windows: Windows, seen: Array, agreeing: Array, errors: Array) ->
     other = printed & (correlation < DIFFERS)
     if np.count_nonzero(other) < WORD_WINDOWS:
         return False
-    labels = cv2.connectedComponents(flawed.view(np.uint8))[1]
+    labels = cv2.connectedComponents(flawed.view(np.uint8))[1].view(np.int32)
     inner = cv2.erode(seen.view(np.uint8), _NEIGHBOURS, borderValue=(0,)).view(np.bool_)
     for label in np.flatnonzero(np.bincount(labels[other]) >= WORD_WINDOWS):
         flaw = labels == label

@@ -4,8 +4,6 @@ A part that bears no resemblance may be hidden, so it proves nothing. What gives
 is the same pattern in another colour, or another pattern where nothing can be in front.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 

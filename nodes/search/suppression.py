@@ -30,7 +30,7 @@ class Detection:
     def explains(self, keypoints: Array) -> bool:
         return bool(np.count_nonzero(self.explained[keypoints]) > SAME_PLACE * len(keypoints))
 
-    def meets(self, other: "Detection") -> bool:
+    def meets(self, other: Detection) -> bool:
         """Whether the two are about one thing. Outlines alone also overlap when one is in front."""
         if self.explains(other.paired) or other.explains(self.paired):
             return True

@@ -1,12 +1,12 @@
 """Settings of the attention models."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from foveate.nodes.settings.section import Section
 
-Model: TypeAlias = Literal["itti", "safe"]
+type Model = Literal["itti", "safe"]
 MASK_SCALES = 0.01, 100
 MOST_FIXATIONS = 10_000  # a scan that may revisit has no end of its own
 

@@ -1,7 +1,5 @@
 """The image topic of a ROS 2 bag."""
 
-from __future__ import annotations
-
 from contextlib import closing
 from io import BytesIO
 from pathlib import Path

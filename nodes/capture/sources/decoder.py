@@ -147,7 +147,7 @@ class Decoder:
         if failure:
             raise FoveateError(f"{self._name} broke off after {self._count} frames: {failure}.")
 
-    def _packets(self) -> Iterator["av.Packet[Any]"]:
+    def _packets(self) -> Iterator[av.Packet[Any]]:
         """The picture track's packets, without the last if the end of the input cut it short."""
         short = None
         unmarked = self._cut_off and self._container.format.name == "mpegts"  # any may be short
@@ -168,7 +168,7 @@ class Decoder:
         if short is not None and self._cut_off is None:
             self._cut_off = True
 
-    def _decode(self, packet: "av.Packet[Any]") -> list[av.VideoFrame]:
+    def _decode(self, packet: av.Packet[Any]) -> list[av.VideoFrame]:
         try:
             return self._stream.decode(packet)
         except av.FFmpegError:

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from foveate.kernels.arrays import Array
 from foveate.stream.errors import FoveateError, InputError
@@ -19,7 +19,7 @@ class Shot(NamedTuple):
     predicted: bool = False  # coded as a change from other frames
 
 
-Shots: TypeAlias = Generator[Shot | tuple[float | None, Array], None, None]
+type Shots = Generator[Shot | tuple[float | None, Array]]
 
 
 @dataclass

@@ -1,13 +1,11 @@
 """From what a user gives as the source to an open one. Decoders are imported only when used."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from foveate.nodes.outputs.writable import check_writable
 from foveate.nodes.settings.camera import CameraSettings
@@ -19,7 +17,7 @@ if TYPE_CHECKING:
     from foveate.nodes.capture.sources.source import Source
     from foveate.stream.errors import Report
 
-Spec: TypeAlias = int | str | os.PathLike[str] | Iterable[object]
+type Spec = int | str | os.PathLike[str] | Iterable[object]
 
 DEMO = "demo:"
 STDIN = "-"

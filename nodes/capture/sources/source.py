@@ -106,7 +106,7 @@ class Replay(Source):
                 self._changed.wait_for(lambda: len(self._frames) <= 1 or self._closed.is_set())
 
 
-def play(feed: Feed, again: Callable[[], Feed] | None) -> Generator[tuple[float, Shot], None, None]:
+def play(feed: Feed, again: Callable[[], Feed] | None) -> Generator[tuple[float, Shot]]:
     """A feed's pictures at rising times; for ever, given a way to open it `again`."""
     clock = Clock(feed.rate)
     while True:

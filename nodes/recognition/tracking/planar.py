@@ -80,7 +80,7 @@ class PlanarTracker:
     def held_points(self) -> Array:
         return project(self.pose, self._template.anchors[self._states == HOLDS])
 
-    def shows_the_same(self, other: "PlanarTracker") -> bool:
+    def shows_the_same(self, other: PlanarTracker) -> bool:
         """Whether the two stored views agree, where this frame says that they overlap."""
         part, whole = sorted((self, other), key=lambda tracker: area(tracker.outline))
         return compare(part.view, whole.view.image, np.linalg.solve(whole.pose, part.pose)).same
