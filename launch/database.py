@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from foveate.nodes.database.location import File, Mode, path_or_default
 from foveate.nodes.database.records import StoredObject, valid_name
@@ -11,11 +11,14 @@ from foveate.nodes.database.store import Store
 from foveate.settings import SettingsLike, load_settings
 from foveate.stream.closing import Closing
 from foveate.stream.errors import InputError, Report
-
-if TYPE_CHECKING:
-    from foveate.kernels.arrays import Array
-    from foveate.nodes.database.transfer import Imported
-    from foveate.nodes.database.view import View
+lazy from foveate.kernels.arrays import Array
+lazy from foveate.nodes.database import transfer
+lazy from foveate.nodes.database.sheet import draw_sheet
+lazy from foveate.nodes.database.transfer import Imported
+lazy from foveate.nodes.database.view import View
+lazy from foveate.nodes.features.weights import settle_weights
+lazy from foveate.nodes.photos.cosegmentation import outline_together
+lazy from foveate.nodes.photos.lessons import lessons_of
 
 type Key = int | str  # an id or a name; where digits fit both, the id wins
 _LOG = logging.getLogger("foveate")
@@ -51,9 +54,6 @@ class Database(Closing):
         An image is an array, a photo, or a short video of the thing being turned. Its subject is
         cut out; `box` (x0, y0, x1, y1) says where that is, for a video in the first frame.
         """
-        from foveate.nodes.features.weights import settle_weights
-        from foveate.nodes.photos.cosegmentation import outline_together
-        from foveate.nodes.photos.lessons import lessons_of
 
         name = valid_name(name)
         self._settings = settle_weights(self._settings)
@@ -116,19 +116,16 @@ class Database(Closing):
 
     def sheet(self, *keys: Key) -> Array:
         """A BGR contact sheet: every view of these objects, or one view of every object."""
-        from foveate.nodes.database.sheet import draw_sheet
 
         return draw_sheet(self.store, [self.store.resolve(key) for key in keys])
 
     def export(self, file: File) -> int:
         """Write everything to one portable file. Returns the number of objects."""
-        from foveate.nodes.database import transfer
 
         return transfer.export(self.store, Path(file))
 
     def import_(self, file: File) -> Imported:
         """Add the objects of an export or of another database."""
-        from foveate.nodes.database import transfer
 
         with transfer.open_import(Path(file)) as source:
             return transfer.import_into(self.store, source)

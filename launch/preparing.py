@@ -7,6 +7,10 @@ from pathlib import Path
 from foveate.nodes.features.weights import fetch_weights
 from foveate.settings import Settings, SettingsLike, load_settings
 from foveate.stream.errors import FoveateError
+lazy from foveate.nodes.features.stage import FeatureStage
+lazy from foveate.nodes.photos import teach
+lazy from foveate.nodes.recognition.stage import RecognitionStage
+lazy from foveate.nodes.saliency.stage import SaliencyStage
 
 PATIENCE = 30.0  # seconds for the hub to answer; longer than a run's, as nothing else is waiting
 
@@ -27,10 +31,6 @@ def prepare(settings: SettingsLike = None) -> Path | None:
 
 
 def _compile(settings: Settings) -> None:
-    from foveate.nodes.features.stage import FeatureStage
-    from foveate.nodes.photos import teach
-    from foveate.nodes.recognition.stage import RecognitionStage
-    from foveate.nodes.saliency.stage import SaliencyStage
 
     for model in "itti", "safe":
         SaliencyStage(load_settings(settings, {"attention": {"model": model}})).warm_up()

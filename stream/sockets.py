@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import zmq
+lazy from zmq.auth.thread import ThreadAuthenticator
 
 from foveate.stream.codec import MAX_MESSAGE_BYTES, decode, encode
 from foveate.stream.errors import InputError
@@ -105,7 +106,6 @@ class Sockets(ExitStack):
         return self._keys
 
     def _admit_only(self, public: bytes) -> None:
-        from zmq.auth.thread import ThreadAuthenticator
 
         guard = ThreadAuthenticator(self._context)
         guard.start()

@@ -22,6 +22,10 @@ from foveate.nodes.outputs.writable import check_writable
 from foveate.nodes.settings.attention import MOST_FIXATIONS
 from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
+lazy from foveate.attention import salience_of, scan_path, target_of
+lazy from foveate.attention_report import draw_attention, record_attention, write_picture
+lazy from foveate.nodes.outputs.jsonl import JsonLines
+lazy from foveate.settings import load_settings
 
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 
@@ -49,7 +53,6 @@ def attend(
     config: ConfigOption = None,
 ) -> None:
     """Show where attention goes in photos: as JSON lines, or with --out as pictures."""
-    from foveate.settings import load_settings
 
     overrides = {"attention": {"model": model, "mask_scale": mask_scale}}
     settings = load_settings(config, overrides).attention
@@ -59,10 +62,6 @@ def attend(
     refuse_overwrite([jsonl, *pictures.values()], [*paths, db, config])
     for picture in filter(Path.exists, pictures.values()):
         check_writable(picture, DRAWING)
-
-    from foveate.attention import salience_of, scan_path, target_of
-    from foveate.attention_report import draw_attention, record_attention, write_picture
-    from foveate.nodes.outputs.jsonl import JsonLines
 
     target, batch = target_of(find, db), Batch()
     with ExitStack() as stack:

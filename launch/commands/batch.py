@@ -2,18 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from foveate.commands.terminal import progress, say
 from foveate.stream.errors import InputError
-
-if TYPE_CHECKING:
-    from foveate.kernels.arrays import Array
+lazy from foveate.kernels.arrays import Array
+lazy from foveate.nodes.capture.sources.images import list_images, read_image
 
 
 def photo_paths(given: Iterable[Path]) -> list[Path]:
     """The files as given, with each folder replaced by its pictures."""
-    from foveate.nodes.capture.sources.images import list_images
 
     paths = []
     for path in given:
@@ -26,7 +23,6 @@ def photo_paths(given: Iterable[Path]) -> list[Path]:
 
 def named_photos(folder: Path) -> list[tuple[str, Path]]:
     """Each DIR/NAME.ext and DIR/NAME/*, with its name."""
-    from foveate.nodes.capture.sources.images import list_images
 
     found = [(path.stem, path) for path in list_images(folder)]
     for inner in sorted(folder.iterdir()):
@@ -43,7 +39,6 @@ class Batch:
 
     def read(self, paths: list[Path], doing: str) -> Iterator[tuple[Path, Array]]:
         """Each readable photo, under a progress bar. A bad one is named, once."""
-        from foveate.nodes.capture.sources.images import read_image
 
         for path in progress([path for path in paths if path not in self._bad], doing):
             try:

@@ -2,7 +2,7 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from tempfile import TemporaryDirectory
 
 from foveate.commands.options import (
     ConfigOption,
@@ -13,9 +13,12 @@ from foveate.commands.options import (
     VideoOutOption,
 )
 from foveate.commands.terminal import say
-
-if TYPE_CHECKING:
-    from foveate.stream.messages import Recognized
+lazy from foveate.commands.running import operate
+lazy from foveate.nodes.capture.sources.opening import DEMO
+lazy from foveate.pipeline.outputs import check_outputs
+lazy from foveate.pipeline.supervisor import Pipeline
+lazy from foveate.settings import load_settings
+lazy from foveate.stream.messages import Recognized
 
 
 def demo(
@@ -27,13 +30,6 @@ def demo(
     video_out: VideoOutOption = None,
 ) -> None:
     """Watch it learn and recognize objects in a built-in scene."""
-    from tempfile import TemporaryDirectory
-
-    from foveate.commands.running import operate
-    from foveate.nodes.capture.sources.opening import DEMO
-    from foveate.pipeline.outputs import check_outputs
-    from foveate.pipeline.supervisor import Pipeline
-    from foveate.settings import load_settings
 
     output = {"jsonl": jsonl, "publish": publish, "video": video_out}
     settings = load_settings(config, {"attention": {"model": model}, "output": output})

@@ -1,9 +1,13 @@
 """`foveate evaluate`: the two papers' experiments, on the user's photos."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
+lazy from collections.abc import Callable, Iterable
 
 import typer
+lazy import msgspec
+lazy from matplotlib.figure import Figure
+lazy from rich.table import Table
 
 from foveate.commands.batch import Batch, named_photos, photo_paths
 from foveate.commands.options import Model, PhotosArgument
@@ -12,12 +16,15 @@ from foveate.nodes.outputs.kinds import DRAWING, DRAWING_MARK, FIGURES
 from foveate.nodes.outputs.writable import check_writable
 from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
-    from matplotlib.figure import Figure
-    from rich.table import Table
+lazy from foveate.experiments.invariance import measure_invariance
+lazy from foveate.experiments.labels import find_labels, read_labels
+lazy from foveate.experiments.pruning import measure_pruning
+lazy from foveate.experiments.reports import (
+    invariance_plot,
+    invariance_table,
+    pruning_plot,
+    pruning_tables,
+)
 
 evaluate = typer.Typer(help="Repeat the papers' experiments on your photos.", no_args_is_help=True)
 
@@ -41,9 +48,6 @@ def invariance(
     """Measure how well 25 fixations follow a photo that is moved, mirrored, turned or scaled."""
     paths = photo_paths(images)
     _check_outputs(json, plot, paths)
-
-    from foveate.experiments.invariance import measure_invariance
-    from foveate.experiments.reports import invariance_plot, invariance_table
 
     batch, results = Batch(), []
     for name in [model] if model else Model:
@@ -72,7 +76,6 @@ def pruning(
     plot: PlotOption = None,
 ) -> None:
     """Measure what attention, object order and keypoint order do for the search."""
-    from foveate.experiments.labels import find_labels, read_labels
 
     taught = {path: name for name, path in named_photos(train)}
     known = set(taught.values())
@@ -85,9 +88,6 @@ def pruning(
             f"No photo of {test} has a name from {train}: name them alike, or give --labels."
         )
     _check_outputs(json, plot, [*taught, *right, labels])
-
-    from foveate.experiments.pruning import measure_pruning
-    from foveate.experiments.reports import pruning_plot, pruning_tables
 
     batch = Batch()
     result = measure_pruning(
@@ -116,7 +116,6 @@ def _report(
     json: str | None,
     plot: Path | None,
 ) -> None:
-    import msgspec
 
     for table in tables:
         console(stderr=json == "-").print(table)

@@ -6,16 +6,15 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
 from io import TextIOWrapper
-from typing import TYPE_CHECKING, cast
+from typing import cast
+
+lazy from msgspec import to_builtins
 
 from foveate.commands.terminal import printable
-
-if TYPE_CHECKING:
-    from foveate.nodes.database.records import StoredObject
+lazy from foveate.nodes.database.records import StoredObject
 
 
 def print_json(value: object) -> None:
-    from msgspec import to_builtins
 
     print(json.dumps(to_builtins(value)))  # all ASCII, so no name can steer a terminal
 

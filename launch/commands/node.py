@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+lazy from msgspec.structs import replace
 
 from foveate.commands.options import (
     SOURCE,
@@ -21,6 +22,10 @@ from foveate.commands.options import (
 )
 from foveate.commands.terminal import say
 from foveate.stream.errors import InputError
+lazy from foveate.commands.running import operate
+lazy from foveate.pipeline.outputs import check_outputs
+lazy from foveate.pipeline.supervisor import Pipeline
+lazy from foveate.settings import OutputSettings, load_settings
 
 
 class Name(StrEnum):
@@ -48,12 +53,6 @@ def node(
 
     SOURCE and --realtime are for capture. The database and the outputs are for recognition.
     """
-    from msgspec.structs import replace
-
-    from foveate.commands.running import operate
-    from foveate.pipeline.outputs import check_outputs
-    from foveate.pipeline.supervisor import Pipeline
-    from foveate.settings import OutputSettings, load_settings
 
     overrides = {"network": {"keys": keys}, "output": {"jsonl": jsonl, "publish": publish}}
     settings = load_settings(config, overrides)

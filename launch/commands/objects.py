@@ -1,19 +1,20 @@
 """`foveate objects`: look at and edit the database."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy from msgspec.structs import asdict
 
 from foveate.commands.listing import origin, print_json, print_objects, print_table
 from foveate.commands.options import ConfigOption, DbOption, database_path
 from foveate.commands.terminal import counted, printable, say
 from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
-
-if TYPE_CHECKING:
-    from foveate.database import Database
-    from foveate.nodes.database.location import Mode
+lazy from foveate.database import Database
+lazy from foveate.nodes.database.location import Mode
+lazy from foveate.nodes.database.sheet import check_suffix, save_sheet
+lazy from foveate.nodes.database.transfer import import_into, open_import
 
 objects = typer.Typer(
     help="List, name, merge, forget, export and import objects.", no_args_is_help=True
@@ -47,7 +48,6 @@ def show(
     as_json: JsonOption = False,
 ) -> None:
     """Show one object and its views."""
-    from msgspec.structs import asdict
 
     with _open(db, config, "read") as database:
         thing = database.get(key)
@@ -132,7 +132,6 @@ def sheet(
     config: ConfigOption = None,
 ) -> None:
     """Draw a contact sheet of every object, as PNG or JPEG."""
-    from foveate.nodes.database.sheet import check_suffix, save_sheet
 
     with _open(db, config, "read") as database:
         refuse_overwrite([file], [database.path, config])
@@ -163,7 +162,6 @@ def import_objects(
     as_json: JsonOption = False,
 ) -> None:
     """Add the objects of an export, or of another database."""
-    from foveate.nodes.database.transfer import import_into, open_import
 
     # In this order, so that a bad file does not leave a new, empty database behind.
     with open_import(file) as source, _open(db, config, "create") as database:
@@ -178,7 +176,6 @@ def import_objects(
 
 
 def _open(db: Path | None, config: Path | None, mode: Mode) -> Database:
-    from foveate.database import Database
 
     return Database(database_path(db), mode=mode, settings=config)
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from foveate.commands.terminal import say
+lazy from foveate.nodes.database.location import path_or_default
 
 
 class Model(StrEnum):
@@ -71,7 +72,6 @@ def database_path(db: Path | None) -> Path:
     """The database that `--db` names, or else the default one, which is announced."""
     if db is not None:
         return db
-    from foveate.nodes.database.location import path_or_default
 
     path = path_or_default(None)
     say(f"Database: {path}")

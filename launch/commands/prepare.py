@@ -2,12 +2,12 @@
 
 from foveate.commands.options import ConfigOption
 from foveate.commands.terminal import say
+lazy from foveate import preparing
+lazy from foveate.settings import load_settings
 
 
 def prepare(config: ConfigOption = None) -> None:
     """Fetch the network's weights and compile the kernels, so that no later run waits for them."""
-    from foveate import preparing
-    from foveate.settings import load_settings
 
     settings = load_settings(config)
     say("Preparing. The first time, this takes a minute or more.")

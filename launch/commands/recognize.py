@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 from typing import Annotated
 
 import typer
+lazy from rich.table import Table
 
 from foveate.commands.batch import photo_paths
 from foveate.commands.options import (
@@ -22,6 +23,10 @@ from foveate.commands.terminal import console, printable, progress, say
 from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
 from foveate.stream.results import Result
+lazy from foveate.nodes.database.reader import check
+lazy from foveate.nodes.features.weights import settle_weights
+lazy from foveate.nodes.outputs.jsonl import JsonLines
+lazy from foveate.settings import load_settings
 
 
 def recognize(
@@ -38,10 +43,6 @@ def recognize(
     config: ConfigOption = None,
 ) -> None:
     """Search unrelated photos thoroughly, one result each."""
-    from foveate.nodes.database.reader import check
-    from foveate.nodes.features.weights import settle_weights
-    from foveate.nodes.outputs.jsonl import JsonLines
-    from foveate.settings import load_settings
 
     overrides = {
         "attention": {"model": model},
@@ -89,7 +90,6 @@ def _rows(result: Result) -> list[list[str]]:
 
 
 def _print_table(rows: list[list[str]]) -> None:
-    from rich.table import Table
 
     table = Table(box=None, pad_edge=False)
     for heading in ("Photo", "Object", "Id", "Confidence", "Box"):

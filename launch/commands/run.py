@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+lazy from msgspec import UNSET
 
 from foveate.commands.options import (
     SOURCE,
@@ -26,6 +27,10 @@ from foveate.commands.options import (
 )
 from foveate.commands.terminal import say
 from foveate.stream.errors import InputError
+lazy from foveate.commands.running import operate
+lazy from foveate.pipeline.outputs import check_outputs
+lazy from foveate.pipeline.supervisor import Pipeline
+lazy from foveate.settings import load_settings
 
 
 def run(
@@ -77,10 +82,6 @@ def run(
     ] = None,
 ) -> None:
     """Recognize and learn objects in video."""
-    from foveate.commands.running import operate
-    from foveate.pipeline.outputs import check_outputs
-    from foveate.pipeline.supervisor import Pipeline
-    from foveate.settings import load_settings
 
     overrides = {
         "attention": {"model": model},
@@ -124,7 +125,6 @@ def _box(text: str) -> list[float]:
 
 def _optics(field_of_view: float | None, calibration: Path | None) -> dict[str, object]:
     """Either option wins over both settings, which exclude each other."""
-    from msgspec import UNSET
 
     given = {"field_of_view": field_of_view, "calibration": calibration}
     if field_of_view is None and calibration is None:

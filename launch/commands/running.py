@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING
 
 import typer
 
@@ -17,9 +16,7 @@ from foveate.pipeline.supervisor import Pipeline
 from foveate.pipeline.systemd import notify
 from foveate.stream.health import Health
 from foveate.stream.messages import Recognized
-
-if TYPE_CHECKING:
-    from foveate.viewer.server import Viewer
+lazy from foveate.viewer.server import Viewer
 
 _INTERRUPTED = 128 + signal.SIGINT
 _LAST_CALL = 15  # seconds from a signal until a run that is stuck on a full pipe is ended by force

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -14,11 +14,22 @@ from foveate.commands.options import ConfigOption, DbOption, database_path
 from foveate.commands.terminal import counted, progress, say
 from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
-
-if TYPE_CHECKING:
-    from foveate.nodes.database.view import View
-    from foveate.nodes.photos.cosegmentation import Lesson
-    from foveate.nodes.settings import StageSettings
+lazy from foveate.nodes.database.errors import Missing, SamePicture
+lazy from foveate.nodes.database.reader import check
+lazy from foveate.nodes.database.records import valid_name
+lazy from foveate.nodes.database.sheet import check_suffix, draw_sheet, save_sheet
+lazy from foveate.nodes.database.store import Store
+lazy from foveate.nodes.database.view import View
+lazy from foveate.nodes.features.weights import settle_weights
+lazy from foveate.nodes.outputs.kinds import DRAWING
+lazy from foveate.nodes.outputs.writable import check_writable
+lazy from foveate.nodes.photos.cosegmentation import Lesson, outline_together
+lazy from foveate.nodes.photos.lessons import lessons_of
+lazy from foveate.nodes.photos.parallel import in_order
+lazy from foveate.nodes.photos.resemblance import taken_for
+lazy from foveate.nodes.search.catalog import Catalog
+lazy from foveate.nodes.settings import StageSettings
+lazy from foveate.settings import load_settings
 
 BATCH = 100  # views in one commit; a run that is learning waits meanwhile
 
@@ -45,10 +56,6 @@ def teach(
     config: ConfigOption = None,
 ) -> None:
     """Add views of a named object. It is cut out of each photo, or followed through a video."""
-    from foveate.nodes.database.reader import check
-    from foveate.nodes.database.records import valid_name
-    from foveate.nodes.features.weights import settle_weights
-    from foveate.settings import load_settings
 
     if folder is not None and name is None:
         files = named_photos(folder)
@@ -86,9 +93,6 @@ def teach(
 
 
 def _check_drawing(out: Path, inputs: list[Path | None]) -> None:
-    from foveate.nodes.database.sheet import check_suffix
-    from foveate.nodes.outputs.kinds import DRAWING
-    from foveate.nodes.outputs.writable import check_writable
 
     refuse_overwrite([out], inputs)
     check_suffix(out)
@@ -96,8 +100,6 @@ def _check_drawing(out: Path, inputs: list[Path | None]) -> None:
 
 
 def _draw(names: list[str], db: Path, out: Path) -> None:
-    from foveate.nodes.database.sheet import draw_sheet, save_sheet
-    from foveate.nodes.database.store import Store
 
     with Store(db) as store:
         save_sheet(draw_sheet(store, [i for name in names if (i := store.named(name))]), out)
@@ -110,9 +112,6 @@ def _lessons(
     settings: StageSettings,
     refuse: Callable[[InputError], None],
 ) -> Iterator[tuple[str, Lesson]]:
-    from foveate.nodes.database.records import valid_name
-    from foveate.nodes.photos.lessons import lessons_of
-    from foveate.nodes.photos.parallel import in_order
 
     def work(file: tuple[str, Path]) -> list[tuple[str, Lesson]]:
         try:
@@ -132,10 +131,6 @@ def _compared(
     views: Iterator[tuple[str, View]], db: Path, settings: StageSettings, remarks: dict[int, str]
 ) -> Iterator[tuple[str, View]]:
     """The same views. `remarks` gains one for each other object that they match."""
-    from foveate.nodes.database.errors import Missing
-    from foveate.nodes.database.store import Store
-    from foveate.nodes.photos.resemblance import taken_for
-    from foveate.nodes.search.catalog import Catalog
 
     with Store(db, settings.database) as store:
         catalog = Catalog(store, settings.search)
@@ -150,7 +145,6 @@ def _compared(
 
 
 def _outlined(views: Iterator[tuple[str, Lesson]]) -> Iterator[tuple[str, View]]:
-    from foveate.nodes.photos.cosegmentation import outline_together
 
     for name, named in groupby(views, lambda lesson: lesson[0]):
         for view in outline_together(view for _, view in named):
@@ -164,8 +158,6 @@ def _store(
     refuse: Callable[[InputError], None],
 ) -> Counter[str]:
     """How many views each name gained. No database is made unless there is one to store."""
-    from foveate.nodes.database.errors import SamePicture
-    from foveate.nodes.database.store import Store
 
     taught: Counter[str] = Counter()
     batches = iter(lambda: list(islice(views, BATCH)), [])

@@ -3,12 +3,9 @@
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from rich.console import Console
-    from rich.progress import Progress
-
+lazy from rich.console import Console
+lazy from rich.progress import Progress
 
 _INVISIBLE = {"Cc", "Cs", "Zl", "Zp"}  # controls, undecodable bytes and line breaks
 _REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
@@ -28,7 +25,6 @@ def printable(text: object) -> str:
 @cache
 def console(*, stderr: bool = True) -> Console:
     """A console on which square brackets and colons mean nothing."""
-    from rich.console import Console
 
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
+lazy from scipy.stats import ttest_ind_from_stats
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.models import look
@@ -189,7 +190,6 @@ def _describe(image: Array, model: str) -> Iterator[tuple[Fixation, dict[Describ
 
 def p_value(one: list[float], other: list[float]) -> float | None:
     """None where the samples are too few, or too alike, to have one."""
-    from scipy.stats import ttest_ind_from_stats
 
     if min(len(one), len(other)) < 2 or not (pvariance(one) or pvariance(other)):
         return None

@@ -13,6 +13,7 @@ from foveate.settings import OutputSettings, Settings
 from foveate.stream.messages import Recognized
 from foveate.stream.publisher import Publisher
 from foveate.stream.sockets import socket_file
+lazy from foveate.nodes.bearing import FitCheck
 
 type Taker = Callable[[Recognized], None]
 
@@ -57,7 +58,6 @@ def running(pipeline: Pipeline) -> Iterator[list[Taker]]:
 
 
 def _fit_check(settings: Settings) -> Taker:
-    from foveate.nodes.bearing import FitCheck
 
     check = FitCheck(settings.camera)
     return lambda recognized: check(recognized.result.size)

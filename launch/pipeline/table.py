@@ -11,6 +11,11 @@ from msgspec.structs import replace
 from foveate.settings import Settings
 from foveate.stream.errors import Report
 from foveate.stream.messages import Attended, Described, Feedback, Frame
+lazy from foveate.nodes.capture.sources.opening import open_source
+lazy from foveate.nodes.capture.stage import CaptureStage
+lazy from foveate.nodes.features.stage import FeatureStage
+lazy from foveate.nodes.recognition.stage import RecognitionStage
+lazy from foveate.nodes.saliency.stage import SaliencyStage
 
 
 class Plan(Struct, frozen=True):
@@ -36,8 +41,6 @@ class Node(NamedTuple):
 
 @contextmanager
 def _capture(plan: Plan, report: Report) -> Iterator[Any]:
-    from foveate.nodes.capture.sources.opening import open_source
-    from foveate.nodes.capture.stage import CaptureStage
 
     # A camera that was there before is worth waiting for.
     settings = replace(plan.settings.source, wait=plan.settings.source.wait or plan.restarted)
@@ -53,19 +56,16 @@ def _capture(plan: Plan, report: Report) -> Iterator[Any]:
 
 
 def _saliency(plan: Plan, _: Report) -> AbstractContextManager[Any]:
-    from foveate.nodes.saliency.stage import SaliencyStage
 
     return nullcontext(SaliencyStage(plan.settings))
 
 
 def _features(plan: Plan, _: Report) -> AbstractContextManager[Any]:
-    from foveate.nodes.features.stage import FeatureStage
 
     return nullcontext(FeatureStage(plan.settings))
 
 
 def _recognition(plan: Plan, _: Report) -> AbstractContextManager[Any]:
-    from foveate.nodes.recognition.stage import RecognitionStage
 
     return closing(
         RecognitionStage(

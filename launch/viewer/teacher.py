@@ -21,6 +21,7 @@ from foveate.database import Database
 from foveate.kernels.arrays import Array
 from foveate.settings import Settings
 from foveate.stream.errors import FoveateError, InputError
+lazy from foveate.nodes.photos.teach import warm_up
 
 IDLE = 120.0  # seconds after which a process that was given nothing to teach ends
 
@@ -86,7 +87,6 @@ def _kill(process: Process) -> None:
 
 
 def _serve() -> None:
-    from foveate.nodes.photos.teach import warm_up
 
     warm_up()
     order = sys.stdin.buffer.read()

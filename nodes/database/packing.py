@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import cv2
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.sift.keypoints import Keypoints
@@ -23,7 +24,6 @@ JPEG_QUALITY = 95  # with full-size colour; a quarter of PNG's bytes and a fract
 
 
 def pack(view: View) -> PackedView:
-    import cv2
 
     floats = (view.outline, view.features, view.keypoints.table)
     outline, features, table = (np.asarray(array, "<f4").tobytes() for array in floats)
@@ -63,7 +63,6 @@ def unpack_description(description: Description) -> tuple[Array, Keypoints, Arra
 
 def unpack_picture(jpeg: bytes) -> Array | None:
     """The BGR image; None if the bytes are not one."""
-    import cv2
 
     if not jpeg.startswith(b"\xff\xd8"):
         return None

@@ -23,6 +23,12 @@ from foveate.nodes.database.records import (
 )
 from foveate.stream.closing import Closing
 from foveate.stream.errors import FoveateError, InputError
+lazy from foveate.nodes.database.packing import (
+    unpack_description,
+    unpack_embeddings,
+    unpack_picture,
+)
+lazy from foveate.nodes.database.view import View
 
 if TYPE_CHECKING:
     from foveate.nodes.database.view import View
@@ -179,7 +185,6 @@ class Reader(Closing):
 
     def scan(self, view_ids: Iterable[int] | None = None) -> Iterator[ViewRecord]:
         """These views, or all, without their pixels. Those that no longer exist are left out."""
-        from foveate.nodes.database.packing import unpack_description, unpack_embeddings
 
         wanted = list(self.view_owners() if view_ids is None else view_ids)
         for step in integrity.in_steps(wanted):
@@ -199,12 +204,6 @@ class Reader(Closing):
         return self._read(partial(_packed, view_id=int(view_id)))
 
     def view(self, view_id: int) -> View:
-        from foveate.nodes.database.packing import (
-            unpack_description,
-            unpack_embeddings,
-            unpack_picture,
-        )
-        from foveate.nodes.database.view import View
 
         packed = self.packed(view_id)
         image = unpack_picture(packed.jpeg)
@@ -214,7 +213,7 @@ class Reader(Closing):
         embeddings = unpack_embeddings(packed.embeddings)
         return View(image, *description, bool(packed.taught), packed.taught == AGREED, embeddings)
 
-    def _read(self, read: Callable[[Connection], Found]) -> Found:
+    def _read[Found](self, read: Callable[[Connection], Found]) -> Found:
         """A run reads past another program's lock. Views never change, and carry checksums."""
         try:
             with self._sql.snapshot(0 if self._polled else None):

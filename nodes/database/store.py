@@ -15,6 +15,7 @@ from foveate.nodes.database.reader import Reader
 from foveate.nodes.database.records import Merge, PackedView, StoredObject, checksum, valid_name
 from foveate.nodes.settings.database import DatabaseSettings
 from foveate.stream.errors import InputError
+lazy from foveate.nodes.database.packing import pack, pack_embeddings
 
 if TYPE_CHECKING:
     from foveate.kernels.arrays import Array
@@ -69,7 +70,6 @@ class Store(Reader):
         return super().changed()
 
     def add_object(self, views: Iterable[View], name: str | None = None) -> tuple[int, list[int]]:
-        from foveate.nodes.database.packing import pack
 
         packed = [pack(view) for view in views]
         if not packed:
@@ -85,7 +85,6 @@ class Store(Reader):
             return object_id, [self._insert_view(object_id, view) for view in packed]
 
     def add_view(self, object_id: int, view: View) -> int:
-        from foveate.nodes.database.packing import pack
 
         packed = pack(view)
         with self._growing():
@@ -96,7 +95,6 @@ class Store(Reader):
 
         Raises `SamePicture` if only another name has that view, as nothing could tell them apart.
         """
-        from foveate.nodes.database.packing import pack
 
         packed = pack(view)
         with self._growing():
@@ -115,7 +113,6 @@ class Store(Reader):
 
     def add_embeddings(self, embeddings: Mapping[int, Mapping[str, Array]]) -> None:
         """Give views, by id, the vectors that they lack. Views that are gone are passed over."""
-        from foveate.nodes.database.packing import pack_embeddings
 
         packed = {int(view_id): pack_embeddings(each) for view_id, each in embeddings.items()}
         # Not `_growing`, which would take the whole batch for the size of one view.

@@ -6,6 +6,8 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.sift.keypoints import Keypoints
+lazy from foveate.kernels.geometry.homography import as_points, similarity  # needs Numba
+lazy from foveate.kernels.geometry.polygons import inside
 
 MARGIN = 8  # pixels kept around an outline, so that keypoints can be computed again from the crop
 MAX_KEYPOINTS = 500  # of a learned view
@@ -45,9 +47,6 @@ def cut_view(
     embeddings: dict[str, Array] | None = None,
 ) -> tuple[View, Array]:
     """The view of what lies in `outline`, and the pose from that view to the picture."""
-    # Imported here because the database reads views without Numba.
-    from foveate.kernels.geometry.homography import as_points, similarity
-    from foveate.kernels.geometry.polygons import inside
 
     size = np.array(picture.shape[1::-1])
     outline = as_points(outline.clip(-0.5, size - 0.5))

@@ -19,6 +19,7 @@ from urllib.request import Request, build_opener
 
 import platformdirs
 from msgspec.structs import replace
+lazy from rich import console, progress
 
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.settings.weights import WeightsSettings
@@ -150,7 +151,6 @@ def _answer(url: str, patience: float) -> HTTPResponse:
 
 
 def _read(response: HTTPResponse) -> bytes:
-    from rich import console, progress
 
     terminal = console.Console(stderr=True)
     with progress.Progress(

@@ -22,6 +22,8 @@ from foveate.nodes.settings import StageSettings
 from foveate.nodes.settings.source import SourceSettings
 from foveate.stream.errors import FoveateError, InputError, Report
 from foveate.stream.messages import Scene
+lazy from foveate.nodes.capture.sources.source import play
+lazy from foveate.nodes.capture.sources.video import open_file
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts", ".3gp"}
@@ -67,8 +69,6 @@ def study_video(
 
 
 def _frames(path: Path, report: Report) -> Iterator[tuple[float, Array]]:
-    from foveate.nodes.capture.sources.source import play
-    from foveate.nodes.capture.sources.video import open_file
 
     too_long = InputError(f"{path} is too long to teach from: the limit is {LONGEST} seconds.")
     try:

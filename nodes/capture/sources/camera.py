@@ -13,6 +13,7 @@ from foveate.nodes.capture.sources.images import as_bgr
 from foveate.nodes.capture.sources.mjpeg import JpegFrames
 from foveate.nodes.settings.source import SourceSettings
 from foveate.stream.errors import FoveateError, InputError, Report
+lazy from foveate.nodes.capture.sources.v4l2 import formats_of, why_unusable
 
 _LINUX = sys.platform == "linux"
 _JPEG = ("MJPG", "JPEG")
@@ -126,14 +127,12 @@ class _Camera:
     def _why_unusable(self) -> str:
         if not _LINUX:
             return "is missing, in use by another program, or not allowed to this one"
-        from foveate.nodes.capture.sources.v4l2 import why_unusable
 
         return why_unusable(self._device, _READABLE)
 
     def _choice(self) -> str:
         if not _LINUX:
             return ""
-        from foveate.nodes.capture.sources.v4l2 import formats_of
 
         formats = [format for format in formats_of(self._device) if format in _READABLE]
         return f"; its formats are {', '.join(formats)}" if formats else ""

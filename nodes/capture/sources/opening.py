@@ -5,17 +5,17 @@ import re
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from foveate.nodes.outputs.writable import check_writable
 from foveate.nodes.settings.camera import CameraSettings
 from foveate.nodes.settings.source import SourceSettings
 from foveate.stream.errors import InputError
-
-if TYPE_CHECKING:
-    from foveate.nodes.capture.sources.feed import Feed
-    from foveate.nodes.capture.sources.source import Source
-    from foveate.stream.errors import Report
+lazy from foveate.nodes.capture.sources import bag, camera, demo, images, network, stills, video
+lazy from foveate.nodes.capture.sources.feed import Feed
+lazy from foveate.nodes.capture.sources.live import Paced, Watched
+lazy from foveate.nodes.capture.sources.recording import Recorder
+lazy from foveate.nodes.capture.sources.source import Replay, Source
+lazy from foveate.stream.errors import Report
 
 type Spec = int | str | os.PathLike[str] | Iterable[object]
 
@@ -53,7 +53,6 @@ def open_source(
 
     A `realtime` file starts at the time `skip`, so that a restarted run can go on where it was.
     """
-    from foveate.nodes.capture.sources.recording import Recorder
 
     if settings.record:
         check_writable(Path(settings.record))
@@ -86,8 +85,6 @@ def _without_secrets(url: str) -> str:
 def _source(
     spec: Spec, name: str, settings: SourceSettings, realtime: bool, report: Report, skip: float
 ) -> Source:
-    from foveate.nodes.capture.sources.live import Paced, Watched
-    from foveate.nodes.capture.sources.source import Replay
 
     opener = partial(_open_feed, spec, name, settings, realtime, report)
     again = opener if _can_reopen(spec) else None
@@ -124,7 +121,6 @@ def _can_reopen(spec: Spec) -> bool:
 def _open_feed(
     spec: Spec, name: str, settings: SourceSettings, realtime: bool, report: Report
 ) -> Feed:
-    from foveate.nodes.capture.sources import camera, demo, network, stills, video
 
     if isinstance(spec, int):
         return camera.open_camera(spec, name, settings, report)
@@ -149,7 +145,6 @@ def _open_feed(
 
 
 def _open_path(path: Path, name: str, settings: SourceSettings, report: Report) -> Feed:
-    from foveate.nodes.capture.sources import bag, images, stills, video
 
     path.stat()  # a missing file may be a mistyped URL, which only `name` may show
     suffix = path.suffix.lower()
