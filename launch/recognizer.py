@@ -1,10 +1,12 @@
 """`foveate.Recognizer`: the pipeline's stages in a row, in this process."""
 
+import logging
 from collections import deque
 from os import PathLike
 
 from foveate.kernels.arrays import Array
 from foveate.nodes.bearing import FitCheck
+from foveate.nodes.capture.depth import as_millimetres, check_aligned
 from foveate.nodes.capture.sources.feed import DEFAULT_RATE
 from foveate.nodes.capture.sources.images import as_bgr
 from foveate.nodes.capture.upright import upright
@@ -17,7 +19,7 @@ from foveate.nodes.settings.video import FEEDBACK_LAG
 from foveate.settings import SettingsLike, load_settings
 from foveate.stream.closing import Closing
 from foveate.stream.errors import InputError
-from foveate.stream.messages import Controls, Feedback, Frame
+from foveate.stream.messages import CameraInfo, Controls, Feedback, Frame
 from foveate.stream.results import Result
 
 
@@ -33,10 +35,16 @@ class Recognizer(Closing):
         model: str | None = None,
         mirror: bool | None = None,
         rotate: int | None = None,
+        camera: str | None = None,
+        history: bool | None = None,
         settings: SettingsLike = None,
     ) -> None:
-        camera = {"mirror": mirror, "rotate": rotate}
-        loaded = load_settings(settings, {"attention": {"model": model}, "camera": camera})
+        overrides = {
+            "attention": {"model": model},
+            "camera": {"name": camera, "mirror": mirror, "rotate": rotate},
+            "database": {"history": history},
+        }
+        loaded = load_settings(settings, overrides)
         path = path_or_default(db)
         if find is not None and not path.exists():
             raise InputError(f"There is nothing to find, as the database {path} does not exist.")
@@ -76,19 +84,40 @@ class Recognizer(Closing):
             self._recognition.catalog.resolve(name)
         self._find = name
 
-    def process(self, frame: Array, time: float | None = None) -> Result:
-        """The result for the next frame. Without `time`, there are 30 frames to a second."""
+    def process(
+        self,
+        frame: Array,
+        time: float | None = None,
+        *,
+        depth: Array | None = None,
+        camera_info: CameraInfo | None = None,
+        date: float | None = None,
+    ) -> Result:
+        """The result for the next frame. Without `time`, there are 30 frames to a second.
+
+        `depth` is aligned with the frame: uint16 millimetres, or floats in metres. `date` is when
+        the frame was taken, in seconds since 1970, for the history.
+        """
         if self._closed:
             raise InputError("This Recognizer is closed.")
         controls = Controls(self._learn, None if self._find is None else str(self._find))
         # To the microsecond, as a source's are: budgets run on them, so they decide the results.
         seconds = round(self._count / DEFAULT_RATE if time is None else float(time), 6)
-        image = upright(as_bgr(frame), self._camera)
+        image = as_bgr(frame)
+        if depth is not None:
+            depth = as_millimetres(depth)
+            check_aligned(depth, image)
+            depth = upright(depth, self._camera)
+        image = upright(image, self._camera)
         message = Frame(self._count, seconds, image, feedback=self._feedback[0], controls=controls)
+        message.depth, message.camera_info = depth, camera_info
+        message.date = None if date is None else float(date)
         recognized = self._recognition.step(self._features.step(self._saliency.step(message)))
         self._feedback.append(recognized.feedback)
         self._count += 1
         self._check_fit(recognized.result.size)
+        for notice in recognized.notices:
+            logging.getLogger("foveate").warning(notice)
         return recognized.result
 
     def close(self) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from foveate.nodes.capture.sources.pushed import LiveFrames
 from foveate.nodes.database.location import path_or_default
 from foveate.pipeline.outputs import Taker, check_outputs, running
 from foveate.pipeline.supervisor import Pipeline
@@ -20,7 +21,7 @@ from foveate.stream.results import Result
 
 
 def watch(
-    source: int | str | PathLike[str] | Iterable[Array],
+    source: int | str | PathLike[str] | Iterable[Array | tuple[Array, Array | None]] | LiveFrames,
     db: str | PathLike[str] | None = None,
     learn: bool = True,
     *,
@@ -29,18 +30,25 @@ def watch(
     model: str | None = None,
     mirror: bool | None = None,
     rotate: int | None = None,
+    camera: str | None = None,
+    history: bool | None = None,
     settings: SettingsLike = None,
 ) -> Watch:
-    """Start the pipeline on a camera, file, folder, URL or iterable of BGR frames.
+    """Start the pipeline on a camera, file, folder, URL, `LiveFrames` or iterable of frames.
 
+    A frame is a BGR picture, or a pair of that and its depth.
     `settings` is a TOML file, nested dicts or `Settings`; its `output` table applies too.
     """
-    camera = {"mirror": mirror, "rotate": rotate}
-    loaded = load_settings(settings, {"attention": {"model": model}, "camera": camera})
+    overrides = {
+        "attention": {"model": model},
+        "camera": {"name": camera, "mirror": mirror, "rotate": rotate},
+        "database": {"history": history},
+    }
+    loaded = load_settings(settings, overrides)
     path = path_or_default(db).absolute()
     check_outputs(loaded, source, path, settings)
     errors: list[Exception] = []
-    if not isinstance(source, int | str | PathLike | list | tuple | np.ndarray):
+    if not isinstance(source, int | str | PathLike | list | tuple | np.ndarray | LiveFrames):
         source = _guarded(_frames(source), errors)
     pipeline = Pipeline(source, path, loaded, learn=learn, realtime=realtime, find=_target(find))
     try:

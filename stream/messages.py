@@ -62,6 +62,16 @@ class Header(Struct, frozen=True):
     frame_id: str = "camera"
 
 
+class CameraInfo(Struct, frozen=True):
+    """A calibration that comes with the frames, in the terms of ROS's `sensor_msgs/CameraInfo`."""
+
+    width: int
+    height: int
+    k: tuple[float, ...]  # the camera matrix, by rows
+    d: tuple[float, ...] = ()
+    distortion_model: str = "plumb_bob"
+
+
 class Frame(Struct):
     number: int
     time: float
@@ -72,6 +82,10 @@ class Frame(Struct):
     controls: Controls = field(default_factory=Controls)
     size: tuple[int, int] | None = None  # its own, if capture has halved the image
     header: Header | None = None
+    source: str | None = None  # its name, without any password
+    date: float | None = None  # seconds since 1970: a recording's own, if it has one
+    depth: Array | None = None  # uint16 millimetres, 0 where unknown; stretched over the image
+    camera_info: CameraInfo | None = None
 
 
 class Scene(Struct):
@@ -158,3 +172,4 @@ class Recognized(Struct):
     inspection: Inspection | None = None
     learning_paused: str | None = None  # why nothing can be stored just now
     header: Header | None = None  # the frame's, added as the result leaves the ring
+    notices: list[str] = []  # for the user, each given once

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 type Outcome = Literal["recognized", "learned", "candidate", "unknown", "undecided", "plain"]
 type EventType = Literal["learned", "appeared", "lost", "forgotten", "merged"]
+type Box = tuple[float, float, float, float]
 
 
 class Sighting(Struct, omit_defaults=True):
@@ -15,9 +16,12 @@ class Sighting(Struct, omit_defaults=True):
     name: str | None
     track: int
     confidence: float
-    box: tuple[float, float, float, float]
+    box: Box
     outline: list[tuple[float, float]]
     bearing: tuple[float, float] | None = None  # degrees right of, and above, the optical axis
+    position: tuple[float, float, float] | None = None  # metres right, down and forward
+    orientation: tuple[float, float, float, float] | None = None  # a quaternion: x, y, z, w
+    extent: tuple[float, float] | None = None  # its width and height, in metres
 
 
 class Glance(Struct):
@@ -34,6 +38,8 @@ class Event(Struct, omit_defaults=True):
     id: int
     track: int | None = None
     into: int | None = None
+    name: str | None = None  # for `appeared` and `lost`, where the object has one
+    box: Box | None = None  # where it appeared, or was last seen
 
 
 class Result(Struct, omit_defaults=True):
@@ -46,3 +52,4 @@ class Result(Struct, omit_defaults=True):
     latency_ms: float | None = None  # live sources only
     dropped: int | None = None  # live sources only
     source: str | None = None  # photos only
+    camera: str | None = None  # its name, where one was given

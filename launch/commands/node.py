@@ -10,9 +10,11 @@ lazy from msgspec.structs import replace
 
 from foveate.commands.options import (
     SOURCE,
+    CameraOption,
     ConfigOption,
     DbOption,
     FindOption,
+    HistoryOption,
     JsonlOption,
     KeysOption,
     NoLearnOption,
@@ -45,6 +47,8 @@ def node(
     realtime: RealtimeOption = False,
     db: DbOption = None,
     no_learn: NoLearnOption = False,
+    history: HistoryOption = False,
+    camera: CameraOption = None,
     find: FindOption = None,
     jsonl: JsonlOption = None,
     publish: PublishOption = None,
@@ -54,7 +58,12 @@ def node(
     SOURCE and --realtime are for capture. The database and the outputs are for recognition.
     """
 
-    overrides = {"network": {"keys": keys}, "output": {"jsonl": jsonl, "publish": publish}}
+    overrides = {
+        "network": {"keys": keys},
+        "output": {"jsonl": jsonl, "publish": publish},
+        "database": {"history": history or None},
+        "camera": {"name": camera},
+    }
     settings = load_settings(config, overrides)
     if name == Name.capture and source is None:
         raise InputError("The capture node needs a SOURCE.")
@@ -62,7 +71,7 @@ def node(
         raise InputError("--realtime is for the capture node.")
     if name == Name.recognition:
         db = database_path(db)
-    elif db or no_learn or find or jsonl or publish:
+    elif db or no_learn or history or camera or find or jsonl or publish:
         raise InputError("The database's options and the outputs are for the recognition node.")
     else:
         db, settings = Path(os.devnull), replace(settings, output=OutputSettings())

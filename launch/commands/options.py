@@ -50,6 +50,12 @@ RotateOption = Annotated[
 NoLearnOption = Annotated[
     bool, typer.Option("--no-learn", help="Recognize only, and leave the database as it is.")
 ]
+CameraOption = Annotated[
+    str | None, valued("--camera", "NAME", "Name this camera, in results and in the history.")
+]
+HistoryOption = Annotated[
+    bool, typer.Option("--history", help="With --no-learn, record visits all the same.")
+]
 HeadlessOption = Annotated[bool, typer.Option("--headless", help="Start no viewer.")]
 RealtimeOption = Annotated[
     bool,

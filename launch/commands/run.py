@@ -9,10 +9,12 @@ lazy from msgspec import UNSET
 
 from foveate.commands.options import (
     SOURCE,
+    CameraOption,
     ConfigOption,
     DbOption,
     FindOption,
     HeadlessOption,
+    HistoryOption,
     JsonlOption,
     KeysOption,
     MirrorOption,
@@ -38,6 +40,8 @@ def run(
     db: DbOption = None,
     config: ConfigOption = None,
     no_learn: NoLearnOption = False,
+    history: HistoryOption = False,
+    camera: CameraOption = None,
     headless: HeadlessOption = False,
     realtime: RealtimeOption = False,
     find: FindOption = None,
@@ -87,6 +91,7 @@ def run(
         "attention": {"model": model},
         "output": {"jsonl": jsonl, "publish": publish, "video": video_out, "bag": bag_out},
         "network": {"keys": keys},
+        "database": {"history": history or None},
         "source": {
             "record": record,
             "size": None if size is None else _size(size),
@@ -97,7 +102,7 @@ def run(
             "topic": topic,
         },
         "camera": _optics(field_of_view, calibration)
-        | {"mirror": mirror or None, "rotate": rotate}
+        | {"name": camera, "mirror": mirror or None, "rotate": rotate}
         | {"ignore": [_box(box) for box in ignore] if ignore else None},
     }
     settings = load_settings(config, overrides)

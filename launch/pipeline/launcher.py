@@ -18,7 +18,7 @@ _LONGEST_FOLDER = 70  # bytes: a socket's whole path may have only 103
 _PATIENCE = 10.0  # seconds for the fork server to end the nodes and itself
 # macOS's frameworks, its cameras among them, do not survive a fork without an exec.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
-_ENVIRONMENT = {
+ENVIRONMENT = {
     # The four processes are the parallelism; pools of threads in each would only compete.
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -74,6 +74,6 @@ class Launcher:
                 [*command, *self._arguments],
                 pass_fds=[theirs.fileno()],
                 stdout=subprocess.DEVNULL,
-                env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                env=os.environ | ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
                 start_new_session=True,  # Ctrl-C is for the supervisor, which ends the rest
             )

@@ -21,7 +21,7 @@ from foveate.pipeline.monitor import Monitor, error_of
 from foveate.pipeline.node_sockets import TICK
 from foveate.pipeline.preflight import check_network, check_recognition, check_target
 from foveate.pipeline.table import Plan
-from foveate.settings import NetworkSettings, Settings
+from foveate.settings import NetworkSettings, OutputSettings, Settings
 from foveate.stream.closing import Closing
 from foveate.stream.envelope import STAGES, Ending, Envelope, SourceState
 from foveate.stream.errors import InputError, Report
@@ -122,6 +122,26 @@ class Pipeline(Closing):
         self.stop()
         if self._thread.is_alive() and self._thread is not threading.current_thread():
             self._thread.join()
+
+    def again(self) -> Self:
+        """A new run of the same source, with the present controls. The outputs are complete."""
+        source, find = replace(self.settings.source, record=None), self.controls.find
+        try:
+            check_target(self.db, find)
+        except InputError:
+            find = None
+        pipeline = type(self)(
+            self.source,
+            self.db,
+            replace(self.settings, source=source, output=OutputSettings()),
+            learn=self.may_learn,
+            realtime=self._plan.realtime,
+            find=find,
+            names=self._names,
+            report=self._report,
+        )
+        pipeline.controls = replace(pipeline.controls, learn=self.controls.learn)
+        return pipeline
 
     def steer(self, **changes: Any) -> None:
         """Change fields of `controls`."""
@@ -241,6 +261,8 @@ class Pipeline(Closing):
         if envelope.body:
             self._continuity.mend(envelope.body.result, envelope.stamps[-1].life)
             monitor.resume_from(envelope.body.result.time, self._continuity.unused_track)
+            for notice in envelope.body.notices:
+                self._report(notice)
             self._inbox.put(envelope.body)
         return envelope.ending
 

@@ -31,7 +31,7 @@ def _is_named_text(path: Path, *suffixes: str) -> bool:
 
 
 def _holds_results(path: Path) -> bool:
-    ours = _head(path).startswith((b'{"frame":', b'{"source":'))
+    ours = _head(path).startswith((b'{"frame":', b'{"source":', b'{"id":'))
     return ours or _is_named_text(path, ".jsonl", ".ndjson")
 
 

@@ -8,6 +8,8 @@ from foveate.nodes.settings.section import Section
 
 
 class CameraSettings(Section, frozen=True):
+    # What results and the history call this camera.
+    name: Annotated[str, Meta(min_length=1, max_length=100)] | None = None
     # Flip each picture left to right, before anything else, for a camera that mirrors.
     mirror: bool = False
     # Degrees by which each picture is then turned clockwise to be upright: a multiple of 90.
@@ -20,6 +22,8 @@ class CameraSettings(Section, frozen=True):
     ignore: tuple[tuple[float, float, float, float], ...] = ()
 
     def __post_init__(self) -> None:
+        if self.name is not None and not (self.name.isprintable() and self.name.strip()):
+            raise ValueError("a camera's name must be printable, and not blank")
         if self.field_of_view and self.calibration:
             raise ValueError("give either field_of_view or calibration")
         if not all(x0 < x1 and y0 < y1 for x0, y0, x1, y1 in self.ignore):

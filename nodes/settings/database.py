@@ -11,3 +11,5 @@ class DatabaseSettings(Section, frozen=True):
     # Megabytes (10⁶ bytes) that the file may hold. More remembers more objects, and costs disk,
     # memory and time at the start.
     max_megabytes: Annotated[float, Meta(gt=0, le=1e6)] = 4000.0
+    # Record visits in a run that does not learn. A learning run always records them.
+    history: bool = False

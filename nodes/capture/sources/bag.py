@@ -1,10 +1,12 @@
 """The image topic of a ROS 2 bag."""
 
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from foveate.nodes.capture.sources.dates import real_date
 from foveate.nodes.capture.sources.feed import Feed, Shot, Shots
 from foveate.nodes.capture.sources.images import as_bgr, decode_image
 from foveate.nodes.capture.sources.ros_images import RawImages
@@ -17,10 +19,14 @@ if TYPE_CHECKING:
     from rosbags.rosbag2 import Reader
     from rosbags.typesys.store import Typestore
 
+type Messages = Iterable[tuple[Connection, int, bytes]]
+type Wanted = Callable[[Reader, list[Connection]], Messages]
+
 _RAW, _COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 
 
-def open_bag(path: Path, name: str, topic: str | None) -> Feed:
+def open_bag(path: Path, name: str, topic: str | None, wanted: Wanted | None = None) -> Feed:
+    """`wanted` picks the messages to read, in place of `Reader.messages`."""
     types = message_types()
     from rosbags.rosbag2 import Reader
 
@@ -36,7 +42,8 @@ def open_bag(path: Path, name: str, topic: str | None) -> Feed:
         reader.close()
         raise
     total = sum(connection.msgcount for connection in connections)
-    return Feed(name, _shots(reader, connections, types, name), connections[0].topic, None, total)
+    messages = wanted(reader, connections) if wanted else reader.messages(connections)
+    return Feed(name, _shots(reader, messages, types, name), connections[0].topic, None, total)
 
 
 def _image_connections(reader: Reader, name: str, topic: str | None) -> list[Connection]:
@@ -51,11 +58,11 @@ def _image_connections(reader: Reader, name: str, topic: str | None) -> list[Con
     return [connection for connection in images if connection.topic == chosen[0]]
 
 
-def _shots(reader: Reader, connections: list[Connection], types: Typestore, name: str) -> Shots:
+def _shots(reader: Reader, messages: Messages, types: Typestore, name: str) -> Shots:
     count, raw_image = 0, RawImages(name)
     with closing(reader):
         try:
-            for connection, received, data in reader.messages(connections):
+            for connection, received, data in messages:
                 message: Any = types.deserialize_cdr(data, connection.msgtype)
                 if connection.msgtype == _RAW:
                     image = raw_image(message)
@@ -63,7 +70,8 @@ def _shots(reader: Reader, connections: list[Connection], types: Typestore, name
                     image = as_bgr(decode_image(BytesIO(message.data), f"Frame {count} of {name}"))
                 stamp = message.header.stamp
                 header = Header(stamp.sec * 10**9 + stamp.nanosec, message.header.frame_id)
-                yield Shot((header.nanoseconds or received) / 10**9, image, header)
+                date = real_date(header.nanoseconds / 10**9) or real_date(received / 10**9)
+                yield Shot((header.nanoseconds or received) / 10**9, image, header, date=date)
                 count += 1
         except FoveateError as error:
             raise FoveateError(str(error)) from None

@@ -14,6 +14,7 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
+from foveate.nodes.capture.sources.dates import video_date
 from foveate.nodes.capture.sources.feed import Feed, Shot, Shots
 from foveate.nodes.capture.sources.pixels import Converter
 from foveate.nodes.capture.sources.recording import first_time
@@ -118,17 +119,19 @@ class Decoder:
         return Feed(self._name, shots, format, rate, total or None, self._endless)
 
     def _shots(self, clockless: bool) -> Shots:
-        convert, zero = Converter(), None
+        convert, zero, metadata = Converter(), None, self._container.metadata
+        start, began = first_time(metadata), video_date(metadata)
         with self._container:
             for frame in self._frames():
                 stamp = None
                 if not clockless and frame.best_effort_timestamp is not None:
                     stamp = float(frame.best_effort_timestamp * (self._stream.time_base or 0))
-                    zero = stamp - first_time(self._container.metadata) if zero is None else zero
+                    zero = stamp - start if zero is None else zero
                     stamp -= zero
                 self._count += 1
+                date = None if began is None or stamp is None else began + stamp - start
                 try:
-                    yield Shot(stamp, convert(frame), predicted=not frame.key_frame)
+                    yield Shot(stamp, convert(frame), predicted=not frame.key_frame, date=date)
                 except av.FFmpegError:
                     raise FoveateError(f"The colours of {self._name} cannot be read.") from None
                 self._deadline = None

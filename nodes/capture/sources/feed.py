@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from foveate.kernels.arrays import Array
 from foveate.stream.errors import FoveateError, InputError
-from foveate.stream.messages import Header
+from foveate.stream.messages import CameraInfo, Frame, Header
 
 DEFAULT_RATE = 30.0  # frames a second, for pictures that carry no times
 
@@ -17,6 +17,20 @@ class Shot(NamedTuple):
     header: Header | None = None  # from a bag
     captured: float | None = None  # the system's monotonic clock, where a driver tells it
     predicted: bool = False  # coded as a change from other frames
+    date: float | None = None  # seconds since 1970, if a recording tells it
+    depth: Array | None = None  # uint16 millimetres
+    camera_info: CameraInfo | None = None
+
+    def frame(self, number: int, time: float) -> Frame:
+        return Frame(
+            number,
+            time,
+            self.image,
+            header=self.header,
+            date=self.date,
+            depth=self.depth,
+            camera_info=self.camera_info,
+        )
 
 
 type Shots = Generator[Shot | tuple[float | None, Array]]

@@ -37,14 +37,16 @@ class Live(Source):
     def _offer(self, seconds: float, shot: Shot) -> None:
         now = time.monotonic()
         captured = shot.captured or now
-        header = shot.header or Header(time.time_ns() - round((now - captured) * 1e9))
+        taken = time.time_ns() - round((now - captured) * 1e9)
+        frame = shot.frame(0, round(seconds, 3))
+        frame.captured, frame.header = captured, shot.header or Header(taken)
+        if not self.paced:  # a file keeps its own date
+            frame.date = taken / 1e9
         with self._changed:
-            number = self._count if self._wanted else 0
-            self._count = number + 1
+            frame.number = self._count if self._wanted else 0
+            self._count = frame.number + 1
             self._frames.clear()
-            self._frames.append(
-                Frame(number, round(seconds, 3), shot.image, captured, header=header)
-            )
+            self._frames.append(frame)
             self._changed.notify_all()
 
     def _take(self) -> Frame:

@@ -13,11 +13,13 @@ from foveate.stream.errors import InputError
 lazy from foveate.nodes.capture.sources import bag, camera, demo, images, network, stills, video
 lazy from foveate.nodes.capture.sources.feed import Feed
 lazy from foveate.nodes.capture.sources.live import Paced, Watched
+lazy from foveate.nodes.capture.sources.pushed import LiveFrames
 lazy from foveate.nodes.capture.sources.recording import Recorder
 lazy from foveate.nodes.capture.sources.source import Replay, Source
 lazy from foveate.stream.errors import Report
 
-type Spec = int | str | os.PathLike[str] | Iterable[object]
+type _Readable = int | str | os.PathLike[str] | Iterable[object]
+type Spec = _Readable | LiveFrames
 
 DEMO = "demo:"
 STDIN = "-"
@@ -63,7 +65,8 @@ def open_source(
         source = _source(spec, name, settings, realtime, report, skip)
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from None
-    source.camera = camera or CameraSettings()
+    source.camera, source.report = camera or CameraSettings(), report
+    source.name = name if isinstance(spec, int | str | os.PathLike) else None
     if settings.record:
         source.recorder = Recorder(Path(settings.record), report)
     return source
@@ -85,7 +88,8 @@ def _without_secrets(url: str) -> str:
 def _source(
     spec: Spec, name: str, settings: SourceSettings, realtime: bool, report: Report, skip: float
 ) -> Source:
-
+    if isinstance(spec, LiveFrames):
+        return spec.open(settings)
     opener = partial(_open_feed, spec, name, settings, realtime, report)
     again = opener if _can_reopen(spec) else None
     try:
@@ -119,7 +123,7 @@ def _can_reopen(spec: Spec) -> bool:
 
 
 def _open_feed(
-    spec: Spec, name: str, settings: SourceSettings, realtime: bool, report: Report
+    spec: _Readable, name: str, settings: SourceSettings, realtime: bool, report: Report
 ) -> Feed:
 
     if isinstance(spec, int):
@@ -148,7 +152,7 @@ def _open_path(path: Path, name: str, settings: SourceSettings, report: Report) 
 
     path.stat()  # a missing file may be a mistyped URL, which only `name` may show
     suffix = path.suffix.lower()
-    if suffix in _BAG_SUFFIXES or (path.is_dir() and _is_bag_folder(path)):
+    if is_bag(path):
         return bag.open_bag(path, name, settings.topic)
     if path.is_dir():
         return stills.open_photos(images.list_images(path), name, settings.rate, report)
@@ -157,5 +161,8 @@ def _open_path(path: Path, name: str, settings: SourceSettings, report: Report) 
     return video.open_file(path, name, settings, report)
 
 
-def _is_bag_folder(folder: Path) -> bool:
-    return any(path.suffix in (*_BAG_SUFFIXES, ".zstd") for path in folder.iterdir())
+def is_bag(path: Path) -> bool:
+    """Whether it is a ROS 2 bag's folder, or one of its files."""
+    if path.suffix.lower() in _BAG_SUFFIXES:
+        return True
+    return path.is_dir() and any(f.suffix in (*_BAG_SUFFIXES, ".zstd") for f in path.iterdir())

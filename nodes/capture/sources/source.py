@@ -6,12 +6,15 @@ from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import closing
 
+from foveate.kernels.arrays import Array
+from foveate.nodes.capture.depth import check_aligned
 from foveate.nodes.capture.sources.feed import Clock, Feed, Shot
 from foveate.nodes.capture.sources.numbering import Numbering
 from foveate.nodes.capture.sources.recording import Recorder
 from foveate.nodes.capture.upright import upright
 from foveate.nodes.settings.camera import CameraSettings
 from foveate.stream.closing import Closing
+from foveate.stream.errors import InputError, Report
 from foveate.stream.messages import Frame
 
 _READ_AHEAD = 8_000_000  # bytes of frames; refilling in batches saves switches between threads
@@ -28,9 +31,12 @@ class Source(Closing):
     trouble: str | None = None
     recorder: Recorder | None = None
     camera = CameraSettings()
+    name: str | None = None
+    report: Report
 
     def __init__(self) -> None:
         self.numbering = Numbering()
+        self._told_of_depth = False
         self._frames: deque[Frame] = deque()
         self._ending: BaseException | None = None
         self._changed = threading.Condition()
@@ -48,7 +54,9 @@ class Source(Closing):
             frame = self._take()
             if len(self._frames) <= 1:
                 self._changed.notify_all()
-        frame.image = upright(frame.image, self.camera)
+        if frame.depth is not None:
+            frame.depth = self._aligned(frame.depth, frame.image)
+        frame.image, frame.source = upright(frame.image, self.camera), self.name
         self.numbering.apply(frame)
         if self.recorder:
             self.recorder.write(frame.image, frame.time)
@@ -64,6 +72,19 @@ class Source(Closing):
         if self.recorder:
             self.recorder.close()
         self._thread.join(_CLOSE_TIMEOUT)
+
+    def _aligned(self, depth: Array, image: Array) -> Array | None:
+        """The upright depth. A live source goes on without depth that does not fit."""
+        try:
+            check_aligned(depth, image)
+        except InputError as error:
+            if not self.live or self.paced:
+                raise
+            if not self._told_of_depth:
+                self._told_of_depth = True
+                self.report(f"{error} It is not used.")
+            return None
+        return upright(depth, self.camera)
 
     def _take(self) -> Frame:
         return self._frames.popleft()
@@ -94,7 +115,7 @@ class Replay(Source):
     def _produce(self) -> None:
         with closing(play(self._feed, self._again)) as shots:
             for number, (time, shot) in enumerate(shots):
-                self._queue(Frame(number, round(time, 6), shot.image, header=shot.header))
+                self._queue(shot.frame(number, round(time, 6)))
                 if self._closed.is_set():
                     return
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from foveate.nodes.capture.sources.feed import DEFAULT_RATE, Feed, Shots
+from foveate.nodes.capture.depth import as_millimetres
+from foveate.nodes.capture.sources.feed import DEFAULT_RATE, Feed, Shot, Shots
 from foveate.nodes.capture.sources.images import as_bgr, read_image
 from foveate.stream.errors import FoveateError, InputError, Report
 
@@ -18,9 +19,16 @@ def open_photos(paths: list[Path], name: str, rate: float | None, report: Report
 def open_arrays(images: Iterable[object], name: str, rate: float | None) -> Feed:
     if isinstance(images, np.ndarray) and images.shape[2:] in ((), (1,), (3,), (4,)):
         images = [images]  # one picture, whose rows would otherwise pass for frames
-    # A program may draw its next frame into the same array.
-    shots: Shots = ((None, as_bgr(image).copy()) for image in images)
+    shots: Shots = (
+        given_shot(*image) if isinstance(image, tuple) and len(image) == 2 else given_shot(image)
+        for image in images
+    )
     return Feed(name, shots, "BGR", rate, total=len(images) if isinstance(images, Sized) else None)
+
+
+def given_shot(image: object, depth: object = None) -> Shot:
+    """Of copies, as a program may draw its next frame into the same arrays."""
+    return Shot(None, as_bgr(image).copy(), depth=None if depth is None else as_millimetres(depth))
 
 
 def _photos(paths: list[Path], name: str, rate: float, report: Report) -> Shots:

@@ -35,7 +35,9 @@ def test_a_restart_of_recognition_ends_its_tracks_and_reuses_no_number(live):
     )
     old = before["objects"][0]
     assert after["objects"][0]["track"] > old["track"]
-    assert {"type": "lost", "id": old["id"], "track": old["track"]} in after["events"]
+    assert ("lost", old["id"], old["track"]) in [
+        (event["type"], event["id"], event.get("track")) for event in after["events"]
+    ]
 
 
 @pytest.mark.parametrize("name", ["capture", "features"])
