@@ -54,13 +54,10 @@ def study(image: Array, box: Sequence[float] | None, settings: StageSettings) ->
 
     if (opaque := _opaque_part(image, bounds)) is not None:
         return Lesson(view(opaque))
+    if box is not None:
+        return Lesson(view(*outline_in_box(segmenter, colours, bounds)))
     subject = find_subject(segmenter, colours, bounds)
     frame = rectangle(*bounds) - 0.5
-    if box is not None:
-        if subject:
-            return Lesson(view(subject.outline, subject.embeddings))
-        # Another first corner, or `focus` would take a box at the top left for a whole photo.
-        return Lesson(view(np.roll(frame, 1, axis=0)))
     if (hull := _against_background(colours)) is not None:
         if subject and _is_sure(subject) and not _stands_out(hull, subject.outline):
             return Lesson(view(subject.outline, subject.embeddings))
@@ -71,6 +68,16 @@ def study(image: Array, box: Sequence[float] | None, settings: StageSettings) ->
         return Lesson(cut, (lambda: view(frame, cut.embeddings)) if printed else None)
     photo = view(frame, subject.embeddings if subject else None)
     return Lesson(photo, lambda: photo)
+
+
+def outline_in_box(
+    segmenter: Segmenter, picture: Array, bounds: Array
+) -> tuple[Array, dict[str, Array] | None]:
+    """The outline and vectors of the thing in a box; the box itself if nothing stands out."""
+    if subject := find_subject(segmenter, picture, bounds):
+        return subject.outline, subject.embeddings
+    # Another first corner, or `focus` would take a box at the top left for a whole photo.
+    return np.roll(rectangle(*bounds) - 0.5, 1, axis=0), None
 
 
 def outlined_view(
