@@ -32,6 +32,7 @@ def watch(
     rotate: int | None = None,
     camera: str | None = None,
     history: bool | None = None,
+    depth: str | PathLike[str] | None = None,
     settings: SettingsLike = None,
 ) -> Watch:
     """Start the pipeline on a camera, file, folder, URL, `LiveFrames` or iterable of frames.
@@ -42,6 +43,7 @@ def watch(
     overrides = {
         "attention": {"model": model},
         "camera": {"name": camera, "mirror": mirror, "rotate": rotate},
+        "source": {"depth": depth},
         "database": {"history": history},
     }
     loaded = load_settings(settings, overrides)

@@ -5,10 +5,11 @@ import math
 from itertools import product
 from pathlib import Path
 
-from foveate.nodes.calibration import read_calibration
+from foveate.nodes.calibration import from_camera_info, read_calibration
 from foveate.nodes.capture.upright import from_upright, to_upright
 from foveate.nodes.lens import Lens
 from foveate.nodes.settings.camera import CameraSettings
+from foveate.stream.messages import CameraInfo
 
 _SHAPE_TOLERANCE = 0.01  # between the aspect ratios of a frame and of the calibration
 
@@ -16,10 +17,15 @@ _SHAPE_TOLERANCE = 0.01  # between the aspect ratios of a frame and of the calib
 class Bearings:
     """Pixels and sizes are the upright picture's. A calibration is of the camera's own."""
 
-    def __init__(self, settings: CameraSettings) -> None:
+    def __init__(self, settings: CameraSettings, info: CameraInfo | None = None) -> None:
+        """`info` came with the frames, and counts where the settings name no optics."""
         self._camera = settings
-        path = settings.calibration
-        self._lens = Lens(read_calibration(Path(path))) if path else None
+        self._lens = None
+        if settings.calibration:
+            self._lens = Lens(read_calibration(Path(settings.calibration)))
+        elif info and any(info.k) and not settings.field_of_view:
+            self._lens = Lens(from_camera_info(info))
+        self.known = bool(self._lens or settings.field_of_view)
 
     def of(self, x: float, y: float, size: tuple[int, int]) -> tuple[float, float] | None:
         """Azimuth to the right of the optical axis and elevation above it, in degrees."""
@@ -50,7 +56,7 @@ class Bearings:
         """Why some or all of a picture of this size has no bearings, despite a calibration."""
         if self._lens is None:
             return None
-        subject = f"The calibration {self._camera.calibration}"
+        subject = f"The calibration {self._camera.calibration or 'in camera_info'}"
         if not self._fits(self._lens, size):
             calibrated, own = ("{}×{}".format(*s) for s in (self._lens.size, self._own_size(size)))
             return f"{subject} is for {calibrated} and does not fit {own}, so it gives no bearing."

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
+import numpy as np
 import yaml
 from msgspec import Meta, Struct
 
 from foveate.stream.errors import InputError
+from foveate.stream.messages import CameraInfo
 
 _Side = Annotated[int, Meta(gt=0)]
 _COEFFICIENTS = {"plumb_bob": 5, "rational_polynomial": 14, "equidistant": 4}
@@ -40,21 +42,21 @@ class Calibration(Struct):
                 "four coefficients fit two models, so add `distortion_model: equidistant` "
                 "for a fisheye, or else `distortion_model: plumb_bob`"
             )
-        if count > _COEFFICIENTS[self._model]:
-            raise ValueError(f"there are too many coefficients for {self._model}")
+        if count > _COEFFICIENTS[self.model]:
+            raise ValueError(f"there are too many coefficients for {self.model}")
 
     @property
     def is_fisheye(self) -> bool:
-        return self._model == "equidistant"
+        return self.model == "equidistant"
 
     @property
     def coefficients(self) -> list[float]:
         """All that the model has, in OpenCV's order."""
         given = self.distortion_coefficients.data
-        return given + [0.0] * (_COEFFICIENTS[self._model] - len(given))
+        return given + [0.0] * (_COEFFICIENTS[self.model] - len(given))
 
     @property
-    def _model(self) -> str:
+    def model(self) -> str:
         unnamed = "equidistant" if self.fisheye_model else "rational_polynomial"
         return self.distortion_model or unnamed
 
@@ -68,6 +70,34 @@ def _untagged(loader: _Loader, _: str, node: yaml.MappingNode) -> Any:
 
 
 yaml.add_multi_constructor("tag:yaml.org,2002:opencv-", _untagged, _Loader)
+
+
+def from_camera_info(info: CameraInfo) -> Calibration:
+    try:
+        return msgspec.convert(_fields(info), Calibration)
+    except msgspec.ValidationError as error:
+        raise InputError(f"The camera_info is no calibration: {error}.") from None
+
+
+def read_camera_info(path: Path) -> CameraInfo:
+    given = read_calibration(path)
+    matrix, coefficients = tuple(given.camera_matrix.data), tuple(given.coefficients)
+    return CameraInfo(given.image_width, given.image_height, matrix, coefficients, given.model)
+
+
+def write_camera_info(path: Path, info: CameraInfo) -> None:
+    path.write_text(yaml.safe_dump(_fields(info), default_flow_style=None), "utf-8")
+
+
+def _fields(info: CameraInfo) -> dict[str, object]:
+    return {
+        "image_width": int(info.width),
+        "image_height": int(info.height),
+        "camera_matrix": {"data": [float(value) for value in info.k]},
+        # Drivers pad the coefficients with zeros, to the length of the longest model.
+        "distortion_coefficients": {"data": np.trim_zeros(np.array(info.d, float), "b").tolist()},
+        "distortion_model": info.distortion_model or "plumb_bob",
+    }
 
 
 def read_calibration(path: Path) -> Calibration:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry.homography import rectangle
+from foveate.kernels.geometry.homography import rectangle, similarity
 from foveate.kernels.geometry.resizing import halve, shrink
 from foveate.nodes.settings.camera import CameraSettings
 from foveate.nodes.settings.video import VideoSettings
@@ -57,6 +57,12 @@ def frame_zoom(scene: Scene) -> float:
 
 def to_frame(scene: Scene, points: Array) -> Array:
     return (points + 0.5) * frame_zoom(scene) - 0.5
+
+
+def frame_pose(scene: Scene) -> Array:
+    """`to_frame`, as a homography."""
+    zoom = frame_zoom(scene)
+    return similarity(zoom, (zoom - 1) / 2, (zoom - 1) / 2)
 
 
 def ignored_outlines(scene: Scene, camera: CameraSettings) -> list[Array]:

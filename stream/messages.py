@@ -83,8 +83,9 @@ class Frame(Struct):
     size: tuple[int, int] | None = None  # its own, if capture has halved the image
     header: Header | None = None
     source: str | None = None  # its name, without any password
+    fingerprint: str | None = None  # of a recording, by which the history knows it again
     date: float | None = None  # seconds since 1970: a recording's own, if it has one
-    depth: Array | None = None  # uint16 millimetres, 0 where unknown; stretched over the image
+    depth: Array | None = None  # uint16 millimetres, 0 where unknown; of the frame's own size
     camera_info: CameraInfo | None = None
 
 

@@ -13,6 +13,7 @@ from foveate.commands.options import (
     CameraOption,
     ConfigOption,
     DbOption,
+    DepthOption,
     FindOption,
     HistoryOption,
     JsonlOption,
@@ -45,6 +46,7 @@ def node(
     config: ConfigOption = None,
     keys: KeysOption = None,
     realtime: RealtimeOption = False,
+    depth: DepthOption = None,
     db: DbOption = None,
     no_learn: NoLearnOption = False,
     history: HistoryOption = False,
@@ -55,20 +57,21 @@ def node(
 ) -> None:
     """Run one stage by itself, at the endpoints in the settings.
 
-    SOURCE and --realtime are for capture. The database and the outputs are for recognition.
+    SOURCE, --realtime and --depth are for capture, and the database and outputs for recognition.
     """
 
     overrides = {
         "network": {"keys": keys},
         "output": {"jsonl": jsonl, "publish": publish},
+        "source": {"depth": depth},
         "database": {"history": history or None},
         "camera": {"name": camera},
     }
     settings = load_settings(config, overrides)
     if name == Name.capture and source is None:
         raise InputError("The capture node needs a SOURCE.")
-    if name != Name.capture and realtime:
-        raise InputError("--realtime is for the capture node.")
+    if name != Name.capture and (realtime or depth):
+        raise InputError(f"{'--realtime' if realtime else '--depth'} is for the capture node.")
     if name == Name.recognition:
         db = database_path(db)
     elif db or no_learn or history or camera or find or jsonl or publish:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+lazy from msgspec import UNSET
 
 from foveate.commands.terminal import say
 lazy from foveate.nodes.database.location import path_or_default
@@ -56,6 +57,17 @@ CameraOption = Annotated[
 HistoryOption = Annotated[
     bool, typer.Option("--history", help="With --no-learn, record visits all the same.")
 ]
+DepthOption = Annotated[
+    str | None,
+    valued("--depth", "SOURCE", "Aligned depth: a folder of 16-bit PNGs, or a topic."),
+]
+FieldOfViewOption = Annotated[
+    float | None,
+    valued("--field-of-view", "DEGREES", "Across the picture; for bearings and positions."),
+]
+CalibrationOption = Annotated[
+    Path | None, valued("--calibration", "FILE", "From ROS or OpenCV; for bearings and positions.")
+]
 HeadlessOption = Annotated[bool, typer.Option("--headless", help="Start no viewer.")]
 RealtimeOption = Annotated[
     bool,
@@ -72,6 +84,14 @@ KeysOption = Annotated[
 VideoOutOption = Annotated[
     Path | None, valued("--video-out", "FILE", "Write the annotated video, as H.264.")
 ]
+
+
+def optics(field_of_view: float | None, calibration: Path | None) -> dict[str, object]:
+    """Either option wins over both settings, which exclude each other."""
+    given = {"field_of_view": field_of_view, "calibration": calibration}
+    if field_of_view is None and calibration is None:
+        return {}
+    return {name: UNSET if value is None else value for name, value in given.items()}
 
 
 def database_path(db: Path | None) -> Path:

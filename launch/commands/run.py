@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-lazy from msgspec import UNSET
 
 from foveate.commands.options import (
     SOURCE,
+    CalibrationOption,
     CameraOption,
     ConfigOption,
     DbOption,
+    DepthOption,
+    FieldOfViewOption,
     FindOption,
     HeadlessOption,
     HistoryOption,
@@ -25,6 +27,7 @@ from foveate.commands.options import (
     RotateOption,
     VideoOutOption,
     database_path,
+    optics,
     valued,
 )
 from foveate.commands.terminal import say
@@ -75,12 +78,9 @@ def run(
     ] = None,
     mirror: MirrorOption = False,
     rotate: RotateOption = None,
-    field_of_view: Annotated[
-        float | None, valued("--field-of-view", "DEGREES", "Across the picture; gives bearings.")
-    ] = None,
-    calibration: Annotated[
-        Path | None, valued("--calibration", "FILE", "From ROS or OpenCV; gives bearings.")
-    ] = None,
+    field_of_view: FieldOfViewOption = None,
+    calibration: CalibrationOption = None,
+    depth: DepthOption = None,
     ignore: Annotated[
         list[str] | None, valued("--ignore", "X0,Y0,X1,Y1", "A box to ignore. May be repeated.")
     ] = None,
@@ -100,8 +100,9 @@ def run(
             "wait": wait or None,
             "loop": loop or None,
             "topic": topic,
+            "depth": depth,
         },
-        "camera": _optics(field_of_view, calibration)
+        "camera": optics(field_of_view, calibration)
         | {"name": camera, "mirror": mirror or None, "rotate": rotate}
         | {"ignore": [_box(box) for box in ignore] if ignore else None},
     }
@@ -126,12 +127,3 @@ def _box(text: str) -> list[float]:
     except ValueError:
         raise InputError(f"--ignore takes four numbers such as 0,0,200,40, not {text}.") from None
     return [x0, y0, x1, y1]
-
-
-def _optics(field_of_view: float | None, calibration: Path | None) -> dict[str, object]:
-    """Either option wins over both settings, which exclude each other."""
-
-    given = {"field_of_view": field_of_view, "calibration": calibration}
-    if field_of_view is None and calibration is None:
-        return {}
-    return {name: UNSET if value is None else value for name, value in given.items()}

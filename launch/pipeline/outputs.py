@@ -9,7 +9,7 @@ from foveate.nodes.capture.sources.opening import STDIN
 from foveate.nodes.outputs.sink import Sink
 from foveate.overwriting import refuse_overwrite
 from foveate.pipeline.supervisor import Pipeline
-from foveate.settings import OutputSettings, Settings
+from foveate.settings import Settings
 from foveate.stream.messages import Recognized
 from foveate.stream.publisher import Publisher
 from foveate.stream.sockets import socket_file
@@ -26,7 +26,8 @@ def check_outputs(settings: Settings, source: object, db: Path, config: object) 
     files = [output.jsonl, output.video, output.bag, settings.source.record]
     if isinstance(source, str) and source == STDIN:
         source = "/dev/stdin"  # which may be a file that the shell has opened
-    inputs = [db, *_existing([source, config, settings.camera.calibration, settings.network.keys])]
+    given = [settings.source.depth, settings.camera.calibration, settings.network.keys]
+    inputs = [db, *_existing([source, config, *given])]
     folders = {path.resolve() for path in inputs if path.is_dir()}
     inputs += [
         file
@@ -46,7 +47,9 @@ def running(pipeline: Pipeline) -> Iterator[list[Taker]]:
     """Start a pipeline after its outputs, so that subscribers join before the first frame."""
     output, keys = pipeline.settings.output, pipeline.settings.network.keys
     with ExitStack() as stack:
-        takers: list[Taker] = [stack.enter_context(sink).write for sink in _sinks(output)]
+        takers: list[Taker] = [
+            stack.enter_context(sink).write for sink in _sinks(pipeline.settings)
+        ]
         if pipeline.settings.camera.calibration:
             takers.append(_fit_check(pipeline.settings))
         if output.publish:
@@ -63,7 +66,8 @@ def _fit_check(settings: Settings) -> Taker:
     return lambda recognized: check(recognized.result.size)
 
 
-def _sinks(output: OutputSettings) -> Iterator[Sink]:
+def _sinks(settings: Settings) -> Iterator[Sink]:
+    output = settings.output
     if output.jsonl:
         from foveate.nodes.outputs.jsonl import JsonLines
 
@@ -75,4 +79,4 @@ def _sinks(output: OutputSettings) -> Iterator[Sink]:
     if output.bag:
         from foveate.nodes.outputs.bag import BagOut
 
-        yield BagOut(output.bag)
+        yield BagOut(output.bag, settings.camera)

@@ -6,6 +6,7 @@ from foveate.kernels.arrays import Array
 from foveate.stream.errors import InputError
 
 _FARTHEST = 65_535  # millimetres; sensors give this value for what is beyond their reach
+NO_OPTICS = "needs the camera's optics: give --field-of-view, --calibration or a camera_info."
 
 
 def as_millimetres(depth: object) -> Array:

@@ -10,7 +10,9 @@ import numpy as np
 
 from foveate.nodes.outputs.sink import Sink
 from foveate.nodes.outputs.writable import check_writable
+from foveate.nodes.position.mounting import in_camera_frame
 from foveate.nodes.ros import message_types
+from foveate.nodes.settings.camera import CameraSettings
 from foveate.stream.errors import FoveateError, InputError
 from foveate.stream.messages import Header, Recognized
 from foveate.stream.results import Sighting
@@ -24,8 +26,8 @@ _BAG_VERSION: Final = 8  # ROS 2 Humble cannot read 9
 
 
 class BagOut(Sink):
-    def __init__(self, path: Path | str) -> None:
-        self._path = Path(path)
+    def __init__(self, path: Path | str, camera: CameraSettings | None = None) -> None:
+        self._path, self._camera = Path(path), camera or CameraSettings()
         self._types = message_types()
         if self._path.exists():
             raise InputError(f"{path} exists, and a bag needs a new folder.")
@@ -77,14 +79,22 @@ class BagOut(Sink):
         middle = make("vision_msgs/Point2D", (x0 + x1) / 2, (y0 + y1) / 2)
         centre = make("vision_msgs/Pose2D", middle, 0.0)
         box = make("vision_msgs/BoundingBox2D", centre, x1 - x0, y1 - y0)
-        origin = make("geometry_msgs/Point", 0.0, 0.0, 0.0)
-        pose = make(
-            "geometry_msgs/Pose", origin, make("geometry_msgs/Quaternion", 0.0, 0.0, 0.0, 1.0)
-        )
-        unknown = make("geometry_msgs/PoseWithCovariance", pose, np.zeros(36))
+        return make("vision_msgs/Detection2D", header, self._results(thing), box, str(thing.track))
+
+    def _results(self, thing: Sighting) -> list[object]:
+        make = self._make
+        pose = make("geometry_msgs/PoseWithCovariance", self._pose(thing), np.zeros(36))
         guess = make("vision_msgs/ObjectHypothesis", thing.name or str(thing.id), thing.confidence)
-        results = [make("vision_msgs/ObjectHypothesisWithPose", guess, unknown)]
-        return make("vision_msgs/Detection2D", header, results, box, str(thing.track))
+        return [make("vision_msgs/ObjectHypothesisWithPose", guess, pose)]
+
+    def _pose(self, thing: Sighting) -> object:
+        """At the origin, where the position is unknown."""
+        position, orientation = in_camera_frame(thing, self._camera)
+        return self._make(
+            "geometry_msgs/Pose",
+            self._make("geometry_msgs/Point", *position or (0.0, 0.0, 0.0)),
+            self._make("geometry_msgs/Quaternion", *orientation or (0.0, 0.0, 0.0, 1.0)),
+        )
 
     def _make(self, kind: str, *fields: Any) -> object:
         return self._types.types[kind.replace("/", "/msg/")](*fields)

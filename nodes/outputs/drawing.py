@@ -1,6 +1,7 @@
 """Outlines and labels, the same in every picture and video. Colours are BGR."""
 
 import colorsys
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -70,7 +71,9 @@ def draw_label(
 
 
 def _caption(thing: Sighting) -> str:
-    return f"{_shortened(thing.name or f'#{thing.id}', _LONGEST_LABEL - 6)}  {thing.confidence:.0%}"
+    distance = f"  {math.hypot(*thing.position):.2f} m" if thing.position else ""
+    name = _shortened(thing.name or f"#{thing.id}", _LONGEST_LABEL - 6 - len(distance))
+    return f"{name}  {thing.confidence:.0%}{distance}"
 
 
 def _shortened(text: str, length: int) -> str:

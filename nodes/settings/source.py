@@ -33,6 +33,11 @@ class SourceSettings(Section, frozen=True):
     verify_tls: bool = True
     # The image topic of a ROS 2 bag that has several.
     topic: str | None = None
+    # Depth that is aligned with the picture: a folder of 16-bit PNGs in millimetres, or a topic.
+    depth: Annotated[str, Meta(min_length=1)] | None = None
+    # Seconds by which a picture and its depth may differ. More pairs more frames, and misplaces
+    # what moves.
+    depth_skew: Annotated[float, Meta(ge=0, le=10)] = 0.02
     # Play a file again and again.
     loop: bool = False
     # A video file in which to save the frames and their times, without loss.

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from io import BytesIO
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from foveate.nodes.capture.sources.dates import real_date
 from foveate.nodes.capture.sources.feed import Feed, Shot, Shots
 from foveate.nodes.capture.sources.images import as_bgr, decode_image
-from foveate.nodes.capture.sources.ros_images import RawImages
+from foveate.nodes.capture.sources.ros_images import RawImages, camera_info
 from foveate.nodes.ros import message_types
 from foveate.stream.errors import FoveateError, InputError
-from foveate.stream.messages import Header
+from foveate.stream.messages import CameraInfo, Header
 
 if TYPE_CHECKING:
     from rosbags.interfaces import Connection
@@ -23,11 +23,29 @@ type Messages = Iterable[tuple[Connection, int, bytes]]
 type Wanted = Callable[[Reader, list[Connection]], Messages]
 
 _RAW, _COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
+_INFO = "sensor_msgs/msg/CameraInfo"
 
 
-def open_bag(path: Path, name: str, topic: str | None, wanted: Wanted | None = None) -> Feed:
-    """`wanted` picks the messages to read, in place of `Reader.messages`."""
-    types = message_types()
+def open_bag(
+    path: Path, name: str, topic: str | None, wanted: Wanted | None = None, depth: str | None = None
+) -> Feed:
+    """`wanted` picks the messages to read, in place of `Reader.messages`. The topic `depth` is
+    no candidate for the pictures.
+    """
+    types, reader = message_types(), open_reader(path, name)
+    try:
+        connections = image_connections(reader, name, topic, besides=depth)
+        info = _camera_info(reader, connections, name)
+    except InputError:
+        reader.close()
+        raise
+    total = sum(connection.msgcount for connection in connections)
+    messages = wanted(reader, connections) if wanted else reader.messages(connections)
+    shots = _shots(reader, messages, types, name, info)
+    return Feed(name, shots, connections[0].topic, None, total)
+
+
+def open_reader(path: Path, name: str) -> Reader:
     from rosbags.rosbag2 import Reader
 
     try:
@@ -36,29 +54,57 @@ def open_bag(path: Path, name: str, topic: str | None, wanted: Wanted | None = N
     except Exception as error:  # rosbags lets SQLite's, YAML's and struct's errors through
         cause = " ".join(str(error).split()).rstrip(".")
         raise InputError(f"{name} is not a whole ROS 2 bag: {cause}.") from None
-    try:
-        connections = _image_connections(reader, name, topic)
-    except InputError:
-        reader.close()
-        raise
-    total = sum(connection.msgcount for connection in connections)
-    messages = wanted(reader, connections) if wanted else reader.messages(connections)
-    return Feed(name, _shots(reader, messages, types, name), connections[0].topic, None, total)
+    return reader
 
 
-def _image_connections(reader: Reader, name: str, topic: str | None) -> list[Connection]:
+def image_connections(
+    reader: Reader, name: str, topic: str | None, besides: str | None = None, setting: str = "topic"
+) -> list[Connection]:
     images = [c for c in reader.connections if c.msgtype in (_RAW, _COMPRESSED) and c.msgcount]
-    topics = sorted({connection.topic for connection in images})
+    topics = sorted({c.topic for c in images if not _is_named(c.topic, besides)})
     if not topics:
         raise InputError(f"{name} holds no pictures.")
-    chosen = [t for t in topics if topic is None or t.lstrip("/") == topic.lstrip("/")]
+    chosen = [t for t in topics if topic is None or _is_named(t, topic)]
     if len(chosen) != 1:
         problem = f"no image topic {topic}" if topic else "several image topics"
-        raise InputError(f"{name} has {problem}; set source.topic to one of {', '.join(topics)}.")
+        choice = ", ".join(topics)
+        raise InputError(f"{name} has {problem}; set source.{setting} to one of {choice}.")
     return [connection for connection in images if connection.topic == chosen[0]]
 
 
-def _shots(reader: Reader, messages: Messages, types: Typestore, name: str) -> Shots:
+def header_of(message: Any) -> Header:
+    stamp = message.header.stamp
+    return Header(stamp.sec * 10**9 + stamp.nanosec, message.header.frame_id)
+
+
+def _is_named(topic: str, name: str | None) -> bool:
+    return name is not None and topic.lstrip("/") == name.lstrip("/")
+
+
+def _camera_info(reader: Reader, images: list[Connection], name: str) -> CameraInfo | None:
+    """The calibration beside the image topic, or else one of the same optical frame."""
+    topic = images[0].topic
+    infos = [c for c in reader.connections if c.msgtype == _INFO and c.msgcount]
+    beside = PurePosixPath(topic.removesuffix("/compressed")).parent / "camera_info"
+
+    def first(connection: Connection) -> Any:
+        data = next(reader.messages([connection]))[2]
+        return message_types().deserialize_cdr(data, connection.msgtype)
+
+    try:
+        for connection in sorted(infos, key=lambda c: c.topic != str(beside)):
+            info = first(connection)
+            same_frame = info.header.frame_id == first(images[0]).header.frame_id != ""
+            if same_frame or connection.topic == str(beside):
+                return camera_info(info, topic)
+    except Exception:
+        raise InputError(f"{name} is damaged or cut off.") from None
+    return None
+
+
+def _shots(
+    reader: Reader, messages: Messages, types: Typestore, name: str, info: CameraInfo | None
+) -> Shots:
     count, raw_image = 0, RawImages(name)
     with closing(reader):
         try:
@@ -68,10 +114,10 @@ def _shots(reader: Reader, messages: Messages, types: Typestore, name: str) -> S
                     image = raw_image(message)
                 else:
                     image = as_bgr(decode_image(BytesIO(message.data), f"Frame {count} of {name}"))
-                stamp = message.header.stamp
-                header = Header(stamp.sec * 10**9 + stamp.nanosec, message.header.frame_id)
+                header = header_of(message)
                 date = real_date(header.nanoseconds / 10**9) or real_date(received / 10**9)
-                yield Shot((header.nanoseconds or received) / 10**9, image, header, date=date)
+                stamp = (header.nanoseconds or received) / 10**9
+                yield Shot(stamp, image, header, date=date, camera_info=info)
                 count += 1
         except FoveateError as error:
             raise FoveateError(str(error)) from None

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from foveate.kernels.arrays import Array
@@ -20,6 +21,7 @@ class Shot(NamedTuple):
     date: float | None = None  # seconds since 1970, if a recording tells it
     depth: Array | None = None  # uint16 millimetres
     camera_info: CameraInfo | None = None
+    file: Path | None = None  # of a separate picture
 
     def frame(self, number: int, time: float) -> Frame:
         return Frame(

@@ -1,5 +1,6 @@
 """Writing H.264 files whose frames come at any times, and that outlast a power cut."""
 
+from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path
 from typing import cast
@@ -19,7 +20,12 @@ class H264Writer:
     """MP4 if the file's name says so, and otherwise Matroska. Raises `av.FFmpegError`."""
 
     def __init__(
-        self, path: Path, encoder: str, options: dict[str, str], comment: str | None = None
+        self,
+        path: Path,
+        encoder: str,
+        options: dict[str, str],
+        comment: str | None = None,
+        date: float | None = None,
     ) -> None:
         format, layout = ("mp4", _MP4) if is_mp4(path) else ("matroska", _MATROSKA)
         self._container = av.open(
@@ -27,6 +33,10 @@ class H264Writer:
         )
         if comment:
             self._container.metadata["comment"] = comment
+        if date is not None:
+            self._container.metadata["creation_time"] = datetime.fromtimestamp(
+                date, UTC
+            ).isoformat()
         self._name = encoder
         self._options = options | {"tune": "zerolatency", "g": str(2 * _USUAL_RATE)}
         self._stream = cast(av.VideoStream, self._container.add_stream(encoder, _USUAL_RATE))

@@ -10,7 +10,16 @@ from foveate.nodes.outputs.writable import check_writable
 from foveate.nodes.settings.camera import CameraSettings
 from foveate.nodes.settings.source import SourceSettings
 from foveate.stream.errors import InputError
-lazy from foveate.nodes.capture.sources import bag, camera, demo, images, network, stills, video
+lazy from foveate.nodes.capture.sources import (
+    bag,
+    camera,
+    demo,
+    depth,
+    images,
+    network,
+    stills,
+    video,
+)
 lazy from foveate.nodes.capture.sources.feed import Feed
 lazy from foveate.nodes.capture.sources.live import Paced, Watched
 lazy from foveate.nodes.capture.sources.pushed import LiveFrames
@@ -58,17 +67,17 @@ def open_source(
 
     if settings.record:
         check_writable(Path(settings.record))
-    name = describe(spec)
+    name, camera = describe(spec), camera or CameraSettings()
     if isinstance(spec, str) and _CAMERA_NUMBER.fullmatch(spec):
         spec = int(spec)
     try:
-        source = _source(spec, name, settings, realtime, report, skip)
+        source = _source(spec, name, settings, realtime, report, skip, camera)
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from None
-    source.camera, source.report = camera or CameraSettings(), report
+    source.camera, source.report = camera, report
     source.name = name if isinstance(spec, int | str | os.PathLike) else None
     if settings.record:
-        source.recorder = Recorder(Path(settings.record), report)
+        source.recorder = Recorder(Path(settings.record), report, camera)
     return source
 
 
@@ -86,11 +95,23 @@ def _without_secrets(url: str) -> str:
 
 
 def _source(
-    spec: Spec, name: str, settings: SourceSettings, realtime: bool, report: Report, skip: float
+    spec: Spec,
+    name: str,
+    settings: SourceSettings,
+    realtime: bool,
+    report: Report,
+    skip: float,
+    optics: CameraSettings,
 ) -> Source:
     if isinstance(spec, LiveFrames):
         return spec.open(settings)
     opener = partial(_open_feed, spec, name, settings, realtime, report)
+    if settings.depth:
+        if _is_camera(spec):
+            raise InputError(f"{name} is live, so recorded depth cannot be paired with it.")
+        path = Path(spec) if isinstance(spec, str | os.PathLike) else None
+        bag_path = path if path and is_bag(path) else None
+        opener = partial(depth.open_with_depth, opener, bag_path, settings, optics, report)
     again = opener if _can_reopen(spec) else None
     try:
         feed = opener()
@@ -153,7 +174,7 @@ def _open_path(path: Path, name: str, settings: SourceSettings, report: Report) 
     path.stat()  # a missing file may be a mistyped URL, which only `name` may show
     suffix = path.suffix.lower()
     if is_bag(path):
-        return bag.open_bag(path, name, settings.topic)
+        return bag.open_bag(path, name, settings.topic, depth=settings.depth)
     if path.is_dir():
         return stills.open_photos(images.list_images(path), name, settings.rate, report)
     if suffix in images.IMAGE_SUFFIXES and suffix != ".gif":

@@ -1,4 +1,4 @@
-"""The pixels of ROS's `sensor_msgs/Image`, as BGR."""
+"""The pixels of ROS's `sensor_msgs/Image`, as BGR or as depth, and its `CameraInfo`."""
 
 from typing import Any
 
@@ -6,8 +6,10 @@ import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
+from foveate.nodes.capture.depth import as_millimetres
 from foveate.nodes.capture.sources.images import as_bgr, bits_in_use
-from foveate.stream.errors import FoveateError
+from foveate.stream.errors import FoveateError, InputError
+from foveate.stream.messages import CameraInfo
 
 # Channels, bytes in each, and the conversion. OpenCV names a Bayer pattern by its second row.
 _ENCODINGS: dict[str, tuple[int, int, int | None]] = {
@@ -35,6 +37,8 @@ _ENCODINGS: dict[str, tuple[int, int, int | None]] = {
 }
 # A plane of brightness, and below it one of half its height for both colours.
 _PLANAR = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
+_DEPTHS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
+_PNG = b"\x89PNG"
 
 
 class RawImages:
@@ -61,6 +65,42 @@ class RawImages:
             self._bits = max(self._bits, bits_in_use(image[..., :3]))
             image = (image >> (self._bits - 8)).astype(np.uint8)
         return as_bgr(image if conversion is None else cv2.cvtColor(image, conversion))
+
+
+def depth_image(message: Any, name: str) -> Array:
+    """Millimetres, from an `Image` or from image_transport's `compressedDepth`."""
+    if not hasattr(message, "encoding"):
+        return _compressed_depth(message, name)
+    if message.encoding not in _DEPTHS:
+        raise InputError(f"{name} has the encoding {message.encoding}; depth is 16UC1 or 32FC1.")
+    kind = np.dtype(_DEPTHS[message.encoding]).newbyteorder(">" if message.is_bigendian else "<")
+    rows = message.data.reshape(message.height, message.step)
+    return as_millimetres(np.array(rows[:, : message.width * kind.itemsize], order="C").view(kind))
+
+
+def camera_info(message: Any, image_topic: str) -> CameraInfo | None:
+    """None for a camera that was never calibrated. By ROS's custom, `rect` marks rectified ones."""
+    k, d, model = message.k, message.d, message.distortion_model or "plumb_bob"
+    if "image_rect" in image_topic and message.p[0]:
+        k, d, model = np.reshape(message.p, (3, 4))[:, :3].ravel(), (), "plumb_bob"
+    if not k[0]:
+        return None
+    k, d = tuple(map(float, k)), tuple(map(float, d))
+    return CameraInfo(int(message.width), int(message.height), k, d, model)
+
+
+def _compressed_depth(message: Any, name: str) -> Array:
+    """A PNG, after two numbers by which floats were stored as inverse depth."""
+    start = bytes(message.data[:32]).find(_PNG)
+    pixels = cv2.imdecode(message.data[start:], cv2.IMREAD_UNCHANGED) if start >= 0 else None
+    if pixels is None or pixels.dtype != np.uint16 or pixels.ndim != 2:
+        raise InputError(f"{name} is compressed as `{message.format}`, and is no 16-bit PNG.")
+    if not (start and message.format.startswith("32FC1")):
+        return as_millimetres(pixels)
+    scale, offset = np.frombuffer(bytes(message.data[4:12]), "<f4")
+    return as_millimetres(
+        np.divide(scale, pixels - offset, np.zeros(pixels.shape), where=pixels > 0)
+    )
 
 
 def _planes(message: Any) -> Array:

@@ -59,7 +59,7 @@ class Source(Closing):
         frame.image, frame.source = upright(frame.image, self.camera), self.name
         self.numbering.apply(frame)
         if self.recorder:
-            self.recorder.write(frame.image, frame.time)
+            self.recorder.write(frame)
         return frame
 
     def hold(self, steps: int | None) -> None:

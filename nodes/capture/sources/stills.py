@@ -35,7 +35,7 @@ def _photos(paths: list[Path], name: str, rate: float, report: Report) -> Shots:
     unread = 0
     for number, path in enumerate(paths):
         try:
-            yield number / rate, read_image(path)
+            yield Shot(number / rate, read_image(path), file=path)
         except InputError as error:
             if len(paths) == 1:
                 raise

@@ -1,0 +1,65 @@
+"""An object's front: the stored view that its size and its orientation refer to."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.geometry.fitting import fit_pose
+from foveate.kernels.geometry.homography import plausible
+from foveate.kernels.matching.exact import ratio_test
+from foveate.kernels.motion.alignment import Pyramid
+from foveate.nodes.database.view import View
+from foveate.nodes.recognition.tracking.planar import PlanarTracker
+
+# The corners of a square, at the points where four samples stand for its whole area.
+CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / (2 * 3**0.5)
+_RATIO, _TOLERANCE, _FEWEST_PAIRS = 0.8, 3.0, 10
+_SAME_FACE = 0.6  # share of the front's patches that another view must show
+
+
+class Rectangle(NamedTuple):
+    """The smallest round an outline, with the width along the side that is nearer to level."""
+
+    centre: Array
+    axes: Array  # (2, 2): its width and its height, as vectors
+
+    @classmethod
+    def around(cls, outline: Array) -> Rectangle:
+        corners = cv2.boxPoints(cv2.minAreaRect(np.asarray(outline, np.float32))).astype(float)
+        sides = corners[[1, 3]] - corners[0]
+        level = abs(sides[0, 0] * sides[1, 1]) >= abs(sides[0, 1] * sides[1, 0])
+        sides = sides if level else sides[::-1]
+        return cls(corners.mean(axis=0), sides * np.copysign(1, sides.diagonal())[:, None])
+
+    @property
+    def sides(self) -> Array:
+        return np.asarray(np.hypot(*self.axes.T))
+
+    def at(self, shares: Array) -> Array:
+        """Points by their shares of the width and the height, from the centre."""
+        return np.asarray(self.centre + shares @ self.axes)
+
+
+@lru_cache(maxsize=64)
+def front_in(front: View, view: View) -> Array | None:
+    """The pose of the front in another view of the object; None if that is of another side."""
+    if view is front:
+        return np.eye(3)
+    if min(len(front.keypoints), len(view.keypoints)) < _FEWEST_PAIRS:
+        return None
+    ours, theirs, _ = ratio_test(front.keypoints.descriptors, view.keypoints.descriptors, _RATIO)
+    if len(ours) < _FEWEST_PAIRS:
+        return None
+    pose, _ = fit_pose(front.keypoints.xy[ours], view.keypoints.xy[theirs], _TOLERANCE)
+    if pose is None or not plausible(pose, front.outline):
+        return None
+    aligned = aligned_view(front, pose, Pyramid(view.image))
+    return aligned.pose if aligned.held and aligned.inlier_ratio >= _SAME_FACE else None
+
+
+def aligned_view(view: View, pose: Array, pyramid: Pyramid) -> PlanarTracker:
+    """Keypoints place a view to a pixel or two, which is too rough to tell a slant by."""
+    return PlanarTracker(view, PlanarTracker(view, pose, pyramid).pose, pyramid)

@@ -1,0 +1,26 @@
+"""From the upright picture's frame to that of the camera as it is mounted, which ROS names."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from foveate.nodes.capture.upright import from_upright
+from foveate.nodes.position.rotations import Quaternion, quaternion_of, rotation_of
+from foveate.nodes.settings.camera import CameraSettings
+from foveate.stream.results import Sighting
+
+
+def in_camera_frame(
+    thing: Sighting, camera: CameraSettings
+) -> tuple[tuple[float, float, float] | None, Quaternion | None]:
+    """A position and an orientation. Mirroring is the picture's fault, so only the turn counts."""
+    if not camera.quarter_turns:
+        return thing.position, thing.orientation
+    # Seen through a mirror, a camera is turned the other way.
+    mount = replace(camera, mirror=False, rotate=-camera.rotate if camera.mirror else camera.rotate)
+    turn = np.eye(3)
+    turn[:2, 0], turn[:2, 1] = from_upright(1, 0, mount), from_upright(0, 1, mount)
+    orientation = thing.orientation and quaternion_of(turn @ rotation_of(thing.orientation))
+    if thing.position is None:
+        return None, orientation
+    x, y, z = (turn @ thing.position).tolist()
+    return (x, y, z), orientation
