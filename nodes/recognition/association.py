@@ -26,7 +26,7 @@ _PART = 0.5  # share of an outline that lies in a track's
 
 def continued_by_mask(region: Region, tracks: list[Track], now: float) -> Track | None:
     box, best, most = box_of(region.outline), None, _CONTINUES
-    for track in tracks:
+    for track in (track for track in tracks if not track.refuted):
         place = float(box_iou(box, track.box))
         if place:  # a part and its whole are in one place too
             place = max(place, _NESTED * shared_share(region.outline, track.outline))

@@ -43,7 +43,7 @@ def run(tmp_path):
 @pytest.mark.parametrize(
     ("page", "printed"),
     [
-        ("README.md", ["new object 3", "[(1, 'tea'), (2, None), (3, None)]"]),
+        ("README.md", ["new object 6", "[(1, 'tea'), (2, None), (3, None), (4, None)"]),
         ("docs/python.md", ["learned 1", "[(1, (", "shelf.jpg ['tea']", "(480, 640) ("]),
         ("docs/database.md", ["[(1, 'green tea', 1)]"]),
     ],

@@ -10,7 +10,7 @@ from foveate.kernels.geometry.polygons import area, iou, overlap, shared_share
 from foveate.nodes.recognition.tracking.tracks import Pictures, Track
 from foveate.nodes.scenes import picture_outline
 from foveate.nodes.settings.video import TICK, VideoSettings
-from foveate.stream.results import Event
+from foveate.stream.results import Event, EventType
 
 _COAST = 0.11  # seconds for which a track that is not found is still reported, where it should be
 _GONE = 0.25  # a track that is not found has left once less than this of it is in the picture
@@ -80,16 +80,16 @@ class Tracker:
     def name(self, track: Track, object_id: int, sureness: float) -> None:
         """Give a track an id. If it had another, it is reported as a new track."""
         if track.object_id:
-            self._events.append(Event("lost", track.object_id, track.number))
+            self._announce("lost", track)
             track.planar, track.first_visit = None, False
         track.object_id, track.number, track.sureness = object_id, next(self._numbers), sureness
-        self._events.append(Event("appeared", object_id, track.number))
+        self._announce("appeared", track)
 
     def end(self, track: Track) -> None:
         self.tracks.remove(track)
         track.missed = True
         if track.object_id:
-            self._events.append(Event("lost", track.object_id, track.number))
+            self._announce("lost", track)
 
     def take_up(self, change: Event) -> None:
         """Announce that an object was merged or forgotten, and bring its tracks into line."""
@@ -107,6 +107,11 @@ class Tracker:
             kept.number, other.number = other.number, kept.number
         kept.first_visit |= other.first_visit
         self.end(other)
+
+    def _announce(self, type: EventType, track: Track) -> None:
+        """The box is in the working picture's pixels, until the reporter completes the event."""
+        x0, y0, x1, y1 = track.box.tolist()
+        self._events.append(Event(type, track.object_id, track.number, box=(x0, y0, x1, y1)))
 
     def _is_gone(self, track: Track, pictures: Pictures) -> bool:
         shown = overlap(track.outline, picture_outline(pictures.scene))

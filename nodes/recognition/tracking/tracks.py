@@ -63,6 +63,11 @@ class Track:
         return bool(self.planar and self.planar.held and self.planar.inlier_ratio >= _FIRM)
 
     @property
+    def refuted(self) -> bool:
+        """Whether its view's pattern is there, but has proved to be a look-alike's."""
+        return self.missed and self.firm and self.doubts > 0
+
+    @property
     def fit(self) -> float:
         if self.planar and self.planar.held and (self.firm or not (self.mask and self.mask.held)):
             return self.planar.inlier_ratio
