@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from foveate.stream.errors import InputError
+lazy from foveate.nodes.database.locks import lock_files
 
 
 def refuse_overwrite(
@@ -36,8 +37,9 @@ def _files(names: Iterable[Path | str | None]) -> list[Path]:
 
 
 def _with_side_files(path: Path) -> list[Path]:
-    """A database has files beside it: SQLite's journal and the learner's lock."""
-    return [path, *(Path(f"{path.resolve()}-{end}") for end in ("journal", "learner"))]
+    """A database has files beside it: SQLite's journal and the learners' locks."""
+    named = (Path(f"{path.resolve()}-{end}") for end in ("journal", "learner"))
+    return [path, *named, *lock_files(path)]
 
 
 def _same_file(one: Path, other: Path) -> bool:

@@ -6,22 +6,18 @@ from typing import Annotated
 import typer
 lazy from msgspec.structs import asdict
 
-from foveate.commands.listing import origin, print_json, print_objects, print_table
-from foveate.commands.options import ConfigOption, DbOption, database_path
+from foveate.commands.corrections import corrections
+from foveate.commands.listing import origin, print_json, print_objects, print_table, report
+from foveate.commands.objects_options import JsonOption, ObjectArgument, open_database
+from foveate.commands.options import ConfigOption, DbOption
 from foveate.commands.terminal import counted, printable, say
 from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
-lazy from foveate.database import Database
-lazy from foveate.nodes.database.location import Mode
 lazy from foveate.nodes.database.sheet import check_suffix, save_sheet
 lazy from foveate.nodes.database.transfer import import_into, open_import
 
-objects = typer.Typer(
-    help="List, name, merge, forget, export and import objects.", no_args_is_help=True
-)
+objects = typer.Typer(help="List, name, correct, export and import objects.", no_args_is_help=True)
 
-JsonOption = Annotated[bool, typer.Option("--json", help="Write JSON, for programs.")]
-ObjectArgument = Annotated[str, typer.Argument(metavar="OBJECT", help="An id or a name.")]
 FileArgument = Annotated[Path, typer.Argument(metavar="FILE")]
 
 
@@ -30,7 +26,7 @@ def list_objects(
     db: DbOption = None, config: ConfigOption = None, as_json: JsonOption = False
 ) -> None:
     """List every object."""
-    with _open(db, config, "read") as database:
+    with open_database(db, config, "read") as database:
         things = database.objects()
     if as_json:
         print_json(things)
@@ -49,9 +45,9 @@ def show(
 ) -> None:
     """Show one object and its views."""
 
-    with _open(db, config, "read") as database:
+    with open_database(db, config, "read") as database:
         thing = database.get(key)
-        aliases = database.aliases(thing.id)
+        aliases, size = database.aliases(thing.id), database.size(thing.id)
         names = {merge.id: merge.name for merge in database.store.merges().values() if merge.name}
         views = [
             {
@@ -64,9 +60,11 @@ def show(
             for view_id, view in database.views(thing.id).items()
         ]
     if as_json:
-        print_json(asdict(thing) | {"aliases": aliases, "view_details": views})
+        print_json(asdict(thing) | {"aliases": aliases, "view_details": views, "size": size})
         return
     print_objects([thing])
+    if size:
+        print(f"\nLongest side: {size.metres:.3g} m, {'measured' if size.measured else 'given'}")
     if merged := [f'{old} ("{names[old]}")' if old in names else str(old) for old in aliases]:
         print("\nMerged into it:", printable(", ".join(merged)))
     print()
@@ -88,10 +86,10 @@ def rename(
     """Name an object."""
     if remove == (name is not None):
         raise InputError("Give either a NAME or --remove.")
-    with _open(db, config, "write") as database:
+    with open_database(db, config, "write") as database:
         thing = database.rename(key, name)
     outcome = "has no name now" if remove else f'is now called "{thing.name}"'
-    _report(as_json, thing, f"Object {thing.id} {outcome}.")
+    report(as_json, thing, f"Object {thing.id} {outcome}.")
 
 
 @objects.command()
@@ -103,23 +101,46 @@ def merge(
     as_json: JsonOption = False,
 ) -> None:
     """Make two objects one, with the views of both."""
-    with _open(db, config, "write") as database:
+    with open_database(db, config, "write") as database:
         old = database.get(key)
         thing = database.merge(key, into, report=say)
-    _report(as_json, thing, f"Merged {old.title} into {thing.title}.")
+    report(as_json, thing, f"Merged {old.title} into {thing.title}.")
 
 
 @objects.command()
 def forget(
     keys: Annotated[list[str], typer.Argument(metavar="OBJECT...", help="Ids or names.")],
+    never_again: Annotated[
+        bool, typer.Option("--never-again", help="And do not learn them again.")
+    ] = False,
     db: DbOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Erase objects and their pictures."""
-    with _open(db, config, "write") as database:
-        things = database.forget(*keys)
-    _report(as_json, things, f"Forgot {', '.join(thing.title for thing in things)}.")
+    with open_database(db, config, "write") as database:
+        things = database.forget(*keys, never_again=never_again)
+    titles = ", ".join(thing.title for thing in things)
+    report(as_json, things, f"Forgot {titles}{', for good' * never_again}.")
+
+
+@objects.command()
+def size(
+    key: ObjectArgument,
+    metres: Annotated[float | None, typer.Argument(metavar="METRES")] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take its size away.")] = False,
+    db: DbOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Record an object's longest side, from which it gets a position without depth."""
+    if remove == (metres is not None):
+        raise InputError("Give either METRES or --remove.")
+    with open_database(db, config, "write") as database:
+        database.set_size(key, metres)
+        thing, stored = database.get(key), database.size(key)
+    outcome = f"is {metres:g} m" if metres else "is unknown now"
+    report(as_json, asdict(thing) | {"size": stored}, f"The size of {thing.title} {outcome}.")
 
 
 @objects.command()
@@ -133,7 +154,7 @@ def sheet(
 ) -> None:
     """Draw a contact sheet of every object, as PNG or JPEG."""
 
-    with _open(db, config, "read") as database:
+    with open_database(db, config, "read") as database:
         refuse_overwrite([file], [database.path, config])
         check_suffix(file)
         save_sheet(database.sheet(*keys or ()), file)
@@ -148,10 +169,10 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write every object to one portable file."""
-    with _open(db, config, "read") as database:
+    with open_database(db, config, "read") as database:
         refuse_overwrite([file], [database.path, config])
         count = database.export(file)
-    _report(as_json, {"objects": count}, f"Exported {counted(count, 'object')} to {file}.")
+    report(as_json, {"objects": count}, f"Exported {counted(count, 'object')} to {file}.")
 
 
 @objects.command("import")
@@ -164,25 +185,15 @@ def import_objects(
     """Add the objects of an export, or of another database."""
 
     # In this order, so that a bad file does not leave a new, empty database behind.
-    with open_import(file) as source, _open(db, config, "create") as database:
-        report = import_into(database.store, source)
+    with open_import(file) as source, open_database(db, config, "create") as database:
+        done = import_into(database.store, source)
     lines = [
-        f"Imported {counted(report.added, 'new object')} and {counted(report.views, 'view')}; "
-        f"{counted(report.joined, 'object')} joined one that was there already."
+        f"Imported {counted(done.added, 'new object')} and {counted(done.views, 'view')}; "
+        f"{counted(done.joined, 'object')} joined one that was there already."
     ]
-    for new, ours in report.twins:
+    for new, ours in done.twins:
         lines.append(f"Objects {new} and {ours} share a view; merge them if they are one thing.")
-    _report(as_json, report, *lines)
+    report(as_json, done, *lines)
 
 
-def _open(db: Path | None, config: Path | None, mode: Mode) -> Database:
-
-    return Database(database_path(db), mode=mode, settings=config)
-
-
-def _report(as_json: bool, value: object, *sentences: str) -> None:
-    if as_json:
-        print_json(value)
-    else:
-        for sentence in sentences:
-            say(sentence)
+objects.add_typer(corrections)

@@ -14,13 +14,11 @@ from typing import Any
 
 from foveate.nodes.database import migrations, schema
 from foveate.nodes.database.errors import NoRoom, Replaced, explain
-from foveate.nodes.database.location import touch_private
 from foveate.nodes.database.records import folded
 from foveate.nodes.database.replacement import Original
 from foveate.stream.errors import FoveateError, InputError
 
 PATIENCE = 30.0  # seconds to wait for another program's lock
-HANDOVER = 1.0  # seconds to wait for a learner that is just ending
 BRIEFLY = 0.02  # seconds that a frame waits for the file, when a later try will do as well
 
 _PRAGMAS = (
@@ -52,7 +50,7 @@ class Connection:
         try:
             # `rw` for a reader too, which must be able to roll back a killed writer's journal.
             # SQLite falls back to reading where the file is protected.
-            self._sqlite = _connect(path, PATIENCE, "ro&immutable=1" if unlocked else "rw")
+            self._sqlite = connect(path, PATIENCE, "ro&immutable=1" if unlocked else "rw")
         except sqlite3.Error as error:
             raise explain(path, error) from error
         self.original = Original(self)
@@ -88,6 +86,11 @@ class Connection:
         with self._turn:
             self.rows(sql, *values)
             return int(self.value("SELECT last_insert_rowid()"))
+
+    def used_bytes(self) -> int:
+        """The size of the file, less the pages that forgetting has freed for reuse."""
+        pages = self.value("PRAGMA page_count") - self.value("PRAGMA freelist_count")
+        return int(pages * self.value("PRAGMA page_size"))
 
     def version(self) -> int | None:
         """A number that others' commits change; None while the file is held or replaced."""
@@ -189,32 +192,7 @@ class Connection:
                 self.rows(f"PRAGMA busy_timeout = {before}")
 
 
-class LearnerLock:
-    """An empty file beside the database, locked until `release` or the death of the process."""
-
-    def __init__(self, database: Path) -> None:
-        self._path = Path(f"{database.resolve()}-learner")
-        touch_private(self._path)
-        try:
-            self._holder = _connect(self._path, HANDOVER, "rwc")
-        except sqlite3.Error as error:
-            raise explain(database, error) from error
-        try:
-            self._holder.execute("PRAGMA journal_mode = OFF")
-            self._holder.execute("BEGIN EXCLUSIVE")
-        except sqlite3.Error as error:
-            self._holder.close()
-            raise InputError(
-                f"Another foveate is already learning into {database}; "
-                "stop it, use another database, or run with --no-learn."
-            ) from error
-
-    def release(self) -> None:
-        self._holder.close()
-        self._path.unlink(missing_ok=True)
-
-
-def _connect(path: Path, patience: float, mode: str = "rw") -> sqlite3.Connection:
+def connect(path: Path, patience: float, mode: str = "rw") -> sqlite3.Connection:
     return sqlite3.connect(
         f"{path.resolve().as_uri()}?mode={mode}",
         uri=True,

@@ -26,6 +26,10 @@ class Missing(InputError):
     """No such object or view. Another process may have just removed it."""
 
 
+class Outdated(Missing):
+    """Another process has just changed the file, so what was decided may no longer hold."""
+
+
 class NameTaken(InputError):
     def __init__(self, name: str, holder: int) -> None:
         super().__init__(

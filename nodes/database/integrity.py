@@ -11,6 +11,7 @@ from foveate.nodes.database.errors import damaged
 from foveate.nodes.database.records import Description, checksum
 
 SMALL_BYTES = 32_000_000  # a file up to this size is checked in full whenever it is opened
+MANY_VISITS = 10_000  # more are checked only as they are read, or every start would be slow
 STEP = 32  # views read under one lock; more is faster, and holds up a learner's commit for longer
 
 _BLOBS = {"descriptions": "outline, features, keypoints, descriptors", "pictures": "jpeg"}
@@ -23,6 +24,9 @@ _NONSENSE = """
         WHERE object NOT IN (SELECT id FROM objects) OR id IN (SELECT id FROM objects)
     UNION ALL SELECT 1 FROM merges WHERE id NOT IN (SELECT id FROM aliases)
         OR typeof(name) NOT IN ('text', 'null')
+    UNION ALL SELECT 1 FROM sizes WHERE NOT metres BETWEEN 1e-300 AND 1e300
+    UNION ALL SELECT 1 FROM refusals WHERE kind NOT IN ('never-again', 'not')
+        OR typeof(name) NOT IN ('text', 'null') OR NOT made_at BETWEEN 0 AND 2e11
 """
 
 
@@ -33,7 +37,7 @@ def check_on_opening(connection: Connection) -> bool:
         version = connection.value("PRAGMA user_version")
     if {sql for (sql,) in layout} != set(schema.statements(up_to=version)):
         raise damaged(connection.path, "its tables are not foveate's")
-    if connection.path.stat().st_size <= SMALL_BYTES:
+    if connection.path.stat().st_size <= SMALL_BYTES and not _has_long_history(connection):
         check_everything(connection)
         return True
     _check_trees(connection, "(objects)", "(aliases)", "(views)", "(merges)", "(origins)")
@@ -41,7 +45,11 @@ def check_on_opening(connection: Connection) -> bool:
 
 
 def check_everything(connection: Connection) -> None:
-    _check_trees(connection, "")
+    if _has_long_history(connection):
+        tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'visits'"
+        _check_trees(connection, *(f"({name})" for (name,) in connection.rows(tables)))
+    else:
+        _check_trees(connection, "")
     view_ids = [view_id for (view_id,) in connection.rows("SELECT id FROM views ORDER BY id")]
     for table in _BLOBS:
         for _ in checked_blobs(connection, table, view_ids):
@@ -93,6 +101,11 @@ def checked_embeddings(connection: Connection, step: list[int]) -> dict[int, dic
             raise damaged(connection.path, f"a view of object {object_id} is garbled")
         found[view_id][name] = vector
     return found
+
+
+def _has_long_history(connection: Connection) -> bool:
+    span = "SELECT (SELECT max(id) FROM visits) - (SELECT min(id) FROM visits)"
+    return bool((connection.value(span) or 0) > MANY_VISITS)
 
 
 def _check_trees(connection: Connection, *scopes: str) -> None:

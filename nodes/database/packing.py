@@ -15,11 +15,13 @@ from foveate.nodes.database.records import (
     Description,
     PackedView,
 )
+from foveate.nodes.database.refusals import DESCRIPTORS, Exemplar
 from foveate.stream.errors import InputError
 
 if TYPE_CHECKING:
     from foveate.nodes.database.view import View
 
+EXEMPLAR_KEYPOINTS = 500  # the strongest
 JPEG_QUALITY = 95  # with full-size colour; a quarter of PNG's bytes and a fraction of its time
 
 
@@ -51,6 +53,18 @@ def pack_embeddings(embeddings: Mapping[str, Array]) -> dict[str, bytes]:
 
 def unpack_embeddings(blobs: Mapping[str, bytes]) -> dict[str, Array]:
     return {name: np.frombuffer(blob, "<f2").astype(np.float32) for name, blob in blobs.items()}
+
+
+def pack_exemplar(embeddings: Mapping[str, Array], descriptors: Array) -> Exemplar:
+    """The descriptors are sorted, so that not even their order says where they were."""
+    ordered = sorted(row.tobytes() for row in descriptors[:EXEMPLAR_KEYPOINTS])
+    return pack_embeddings(embeddings) | {DESCRIPTORS: b"".join(ordered)}
+
+
+def unpack_exemplar(exemplar: Exemplar) -> tuple[dict[str, Array], Array]:
+    descriptors = np.frombuffer(exemplar.get(DESCRIPTORS, b""), np.uint8)
+    vectors = {name: blob for name, blob in exemplar.items() if name != DESCRIPTORS}
+    return unpack_embeddings(vectors), descriptors.reshape(-1, DESCRIPTOR_BYTES).copy()
 
 
 def unpack_description(description: Description) -> tuple[Array, Keypoints, Array]:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from foveate.nodes.database import integrity, location
+from foveate.nodes.database.batch import Batch
 from foveate.nodes.database.connection import Connection
 from foveate.nodes.database.errors import Missing, NoRoom, damaged
+from foveate.nodes.database.history import History
 from foveate.nodes.database.location import Mode
 from foveate.nodes.database.records import (
     AGREED,
@@ -21,6 +23,9 @@ from foveate.nodes.database.records import (
     folded,
     valid_name,
 )
+from foveate.nodes.database.refusals import Refusals
+from foveate.nodes.database.sizes import Sizes
+from foveate.nodes.settings.database import DatabaseSettings
 from foveate.stream.closing import Closing
 from foveate.stream.errors import FoveateError, InputError
 lazy from foveate.nodes.database.packing import (
@@ -29,10 +34,6 @@ lazy from foveate.nodes.database.packing import (
     unpack_picture,
 )
 lazy from foveate.nodes.database.view import View
-
-if TYPE_CHECKING:
-    from foveate.nodes.database.view import View
-
 
 _OBJECTS = """
     SELECT id, name, (SELECT count(*) FROM views WHERE object = objects.id),
@@ -48,28 +49,33 @@ _MATCHING = "WHERE ?1 = '' OR instr(folded(name), ?1) OR CAST(id AS TEXT) = ?1"
 
 
 class Reader(Closing):
-    def __init__(self, path: Path | str, mode: Mode = "read") -> None:
+    def __init__(
+        self, path: Path | str, mode: Mode = "read", settings: DatabaseSettings | None = None
+    ) -> None:
         self.path = Path(path)
         self._polled = False
         if location.admit(self.path, mode):
             location.touch_private(self.path)
-        self._sql = Connection(self.path, writable=mode != "read")
+        self.sql = Connection(self.path, writable=mode != "read")
         try:
             if mode == "create":
-                self._sql.lay_out()
-            self._version = self._sql.version()
-            self._verified = integrity.check_on_opening(self._sql)
+                self.sql.lay_out()
+            self._version = self.sql.version()
+            self._verified = integrity.check_on_opening(self.sql)
         except BaseException:
-            self._sql.close()
+            self.sql.close()
             raise
+        self.batch = Batch(self.sql)
+        self.history = History(self.sql, settings or DatabaseSettings())
+        self.refusals, self.sizes = Refusals(self.sql), Sizes(self.sql, self.batch)
 
     def close(self) -> None:
-        self._sql.close()
+        self.sql.close()
 
     def verify(self) -> None:
         """Read the whole file, and raise if any of it is damaged."""
         if not self._verified:
-            integrity.check_everything(self._sql)
+            integrity.check_everything(self.sql)
             self._verified = True
 
     def changed(self) -> bool:
@@ -79,23 +85,30 @@ class Reader(Closing):
         `scan` and `resolve` do not wait for another program's lock either.
         """
         self._polled = True
-        version = self._sql.version()
+        version = self.sql.version()
         if version is None or version == self._version:
             return False
         self._version = version
         return True
 
+    def is_stale(self) -> bool:
+        """Within a transaction, whether `changed` has something to tell."""
+        return bool(self.sql.value("PRAGMA data_version") != self._version)
+
     def snapshot(self) -> AbstractContextManager[None]:
         """Let several reads see one state. Others' commits wait meanwhile, so keep it short."""
-        return self._sql.snapshot()
+        return self.sql.snapshot()
 
     def used_bytes(self) -> int:
-        """The size of the file, less the pages that forgetting has freed for reuse."""
-        pages = self._sql.value("PRAGMA page_count") - self._sql.value("PRAGMA freelist_count")
-        return int(pages * self._sql.value("PRAGMA page_size"))
+        return self.sql.used_bytes()
+
+    def object_bytes(self) -> int:
+        """What the views take, which unlike the history cannot give way."""
+        vectors = "SELECT total(length(vector)) FROM embeddings"
+        return int(self.sql.value(f"SELECT total(bytes) + ({vectors}) FROM views"))
 
     def count(self, containing: str = "") -> int:
-        return int(self._sql.value(f"SELECT count(*) FROM objects {_MATCHING}", folded(containing)))
+        return int(self.sql.value(f"SELECT count(*) FROM objects {_MATCHING}", folded(containing)))
 
     def objects(self) -> list[StoredObject]:
         return self._objects("ORDER BY id")
@@ -110,25 +123,25 @@ class Reader(Closing):
             return self._objects("WHERE id = ?", self.resolve(name_or_id))[0]
 
     def names(self) -> dict[int, str | None]:
-        return dict(self._sql.rows("SELECT id, name FROM objects ORDER BY id"))
+        return dict(self.sql.rows("SELECT id, name FROM objects ORDER BY id"))
 
     def aliases(self) -> dict[int, int]:
         """Each id that was merged away, with the id that it now stands for."""
-        return dict(self._sql.rows("SELECT id, object FROM aliases ORDER BY id"))
+        return dict(self.sql.rows("SELECT id, object FROM aliases ORDER BY id"))
 
     def merges(self) -> dict[int, Merge]:
         """What each id that was merged away had been. Format 1 kept no record of that."""
-        rows = self._sql.rows("SELECT merges.* FROM aliases JOIN merges USING (id) ORDER BY id")
+        rows = self.sql.rows("SELECT merges.* FROM aliases JOIN merges USING (id) ORDER BY id")
         return {row[0]: Merge._make((*row[:-1], bool(row[-1]))) for row in rows}
 
     def origin(self, view_id: int) -> int | None:
         """The id of a view's first object, if a merge has moved the view."""
-        found: int | None = self._sql.value(_ORIGIN, int(view_id))
+        found: int | None = self.sql.value(_ORIGIN, int(view_id))
         return found
 
     def named(self, name: str) -> int | None:
         """The object with this name, even if the name is digits."""
-        found: int | None = self._sql.value(_NAMED, valid_name(name))
+        found: int | None = self.sql.value(_NAMED, valid_name(name))
         return found
 
     def resolve(self, name_or_id: str | int) -> int:
@@ -156,19 +169,19 @@ class Reader(Closing):
             return thing
 
     def view_owners(self) -> dict[int, int]:
-        return dict(self._sql.rows("SELECT id, object FROM views ORDER BY id"))
+        return dict(self.sql.rows("SELECT id, object FROM views ORDER BY id"))
 
     def owner(self, view_id: int) -> int | None:
-        found: int | None = self._sql.value("SELECT object FROM views WHERE id = ?", int(view_id))
+        found: int | None = self.sql.value("SELECT object FROM views WHERE id = ?", int(view_id))
         return found
 
     def views_of(self, object_id: int) -> list[int]:
-        rows = self._sql.rows("SELECT id FROM views WHERE object = ? ORDER BY id", int(object_id))
+        rows = self.sql.rows("SELECT id FROM views WHERE object = ? ORDER BY id", int(object_id))
         return [view_id for (view_id,) in rows]
 
     def cover(self, object_id: int) -> int:
         """The view that shows an object best: taught if possible, and with the most detail."""
-        view_id: int | None = self._sql.value(
+        view_id: int | None = self.sql.value(
             "SELECT id FROM views WHERE object = ? ORDER BY taught DESC, bytes DESC", int(object_id)
         )
         if view_id is None:
@@ -177,11 +190,11 @@ class Reader(Closing):
 
     def view_checksums(self) -> dict[int, int]:
         """Equal views have equal checksums, in whichever file they are."""
-        return dict(self._sql.rows("SELECT view, checksum FROM descriptions"))
+        return dict(self.sql.rows("SELECT view, checksum FROM descriptions"))
 
     def last_id(self) -> int:
         """The highest id ever given, whether or not its object is still there."""
-        return int(self._sql.value("SELECT seq FROM sqlite_sequence WHERE name = 'objects'") or 0)
+        return int(self.sql.value("SELECT seq FROM sqlite_sequence WHERE name = 'objects'") or 0)
 
     def scan(self, view_ids: Iterable[int] | None = None) -> Iterator[ViewRecord]:
         """These views, or all, without their pixels. Those that no longer exist are left out."""
@@ -216,12 +229,12 @@ class Reader(Closing):
     def _read[Found](self, read: Callable[[Connection], Found]) -> Found:
         """A run reads past another program's lock. Views never change, and carry checksums."""
         try:
-            with self._sql.snapshot(0 if self._polled else None):
-                return read(self._sql)
+            with self.sql.snapshot(0 if self._polled else None):
+                return read(self.sql)
         except NoRoom as error:
             if not self._polled:
                 raise
-            if not self._sql.original.is_replaced():
+            if not self.sql.original.is_replaced():
                 with (
                     suppress(FoveateError),
                     closing(Connection(self.path, writable=False, unlocked=True)) as unlocked,
@@ -231,13 +244,13 @@ class Reader(Closing):
             raise Missing(str(error)) from error
 
     def _present_id(self, object_id: int) -> int | None:
-        found: int | None = self._sql.value(_PRESENT_ID, object_id)
+        found: int | None = self.sql.value(_PRESENT_ID, object_id)
         return found
 
     def _objects(self, clause: str, *values: object) -> list[StoredObject]:
         return [
             StoredObject(object_id, name, views, bool(taught), learned_at, last_seen, bool(again))
-            for object_id, name, views, taught, learned_at, last_seen, again in self._sql.rows(
+            for object_id, name, views, taught, learned_at, last_seen, again in self.sql.rows(
                 f"{_OBJECTS} {clause}", *values
             )
         ]

@@ -7,6 +7,7 @@ entry in `_ADDED`, and stored files of the new format in tests/nodes/database/fo
 APPLICATION_ID = int.from_bytes(b"fove")
 EXPORT_ID = int.from_bytes(b"fovx")  # the same layout, but never written to again
 PAGE_BYTES = 8192
+MOMENT = "coalesce(at, recorded)"  # by which visits are ordered
 
 # Blobs have tables of their own, so that listing reads none and loading reads no pixels.
 _FORMAT_1 = (
@@ -63,6 +64,65 @@ _FORMAT_2 = (
     view INTEGER PRIMARY KEY REFERENCES views ON DELETE CASCADE,
     object INTEGER NOT NULL
 )""",
+    """CREATE TABLE sizes (
+    object INTEGER PRIMARY KEY,
+    metres REAL NOT NULL,
+    measured INTEGER NOT NULL
+)""",
+    """CREATE TABLE partings (
+    first INTEGER NOT NULL,
+    second INTEGER NOT NULL,
+    PRIMARY KEY (first, second)
+) WITHOUT ROWID""",
+    """CREATE TABLE refusals (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind TEXT NOT NULL,
+    object INTEGER NOT NULL,
+    name TEXT,
+    made_at REAL NOT NULL
+)""",
+    """CREATE TABLE exemplars (
+    refusal INTEGER NOT NULL REFERENCES refusals ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    checksum INTEGER NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (refusal, number, name)
+)""",
+    """CREATE TABLE sources (
+    id INTEGER PRIMARY KEY,
+    camera TEXT,
+    name TEXT,
+    recording TEXT,
+    played REAL
+)""",
+    """CREATE TABLE visits (
+    id INTEGER PRIMARY KEY,
+    object INTEGER NOT NULL,
+    source INTEGER NOT NULL REFERENCES sources,
+    recorded REAL NOT NULL,
+    start REAL NOT NULL,
+    end REAL NOT NULL,
+    at REAL,
+    x0 REAL NOT NULL,
+    y0 REAL NOT NULL,
+    x1 REAL NOT NULL,
+    y1 REAL NOT NULL,
+    confidence REAL NOT NULL,
+    x REAL,
+    y REAL,
+    z REAL
+)""",
+    """CREATE TABLE last_seen (
+    visit INTEGER PRIMARY KEY REFERENCES visits ON DELETE CASCADE,
+    object INTEGER NOT NULL UNIQUE REFERENCES objects ON DELETE CASCADE,
+    checksum INTEGER NOT NULL,
+    jpeg BLOB NOT NULL
+)""",
+    f"CREATE INDEX visits_by_moment ON visits ({MOMENT})",
+    f"CREATE INDEX visits_by_object ON visits (object, {MOMENT})",
+    "CREATE INDEX visits_by_source ON visits (source, end)",
+    "CREATE INDEX visits_by_age ON visits (recorded)",
 )
 _ADDED = (_FORMAT_1, _FORMAT_2)
 VERSION = len(_ADDED)

@@ -49,9 +49,9 @@ def draw_sheet(store: Reader, object_ids: Sequence[int] = ()) -> Array:
     return sheet
 
 
-def check_suffix(path: Path) -> None:
+def check_suffix(path: Path, what: str = "contact sheet") -> None:
     if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"The contact sheet {path} must be named .png or .jpg.")
+        raise InputError(f"The {what} {path} must be named .png or .jpg.")
 
 
 def save_sheet(sheet: Array, path: Path) -> None:

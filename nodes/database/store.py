@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from foveate.nodes.database import location, schema
-from foveate.nodes.database.connection import BRIEFLY, LearnerLock
+from foveate.nodes.database.connection import BRIEFLY
 from foveate.nodes.database.errors import NameTaken, NoRoom, SamePicture
 from foveate.nodes.database.location import Mode
+from foveate.nodes.database.locks import LearnerLock, has_learner
 from foveate.nodes.database.presence import Presence
 from foveate.nodes.database.reader import Reader
 from foveate.nodes.database.records import Merge, PackedView, StoredObject, checksum, valid_name
@@ -37,36 +38,39 @@ class Store(Reader):
     def __init__(
         self, path: Path | str, settings: DatabaseSettings | None = None, *, mode: Mode = "read"
     ) -> None:
-        super().__init__(path, mode)
-        self._limit = (settings or DatabaseSettings()).max_megabytes * 1e6
+        settings = settings or DatabaseSettings()
+        super().__init__(path, mode, settings)
+        self._limit = settings.max_megabytes * 1e6
         self._largest_write = 0
         self._lock: LearnerLock | None = None
-        self._presence = Presence(self._sql)
+        self._presence = Presence(self.sql, self.batch)
 
     def close(self) -> None:
         try:
-            self._presence.close(LEARNER_PATIENCE)
+            self.batch.close(LEARNER_PATIENCE)
         finally:
             super().close()
             if self._lock:
                 self._lock.release()
                 self._lock = None
 
-    def claim_learning(self) -> None:
-        """Become the one learner until `close`. A second would store everything twice."""
+    def claim_learning(self, camera: str | None = None) -> None:
+        """Become the one learner of this camera's name, or of none, until `close`."""
         if self._lock is None:
-            self.verify()
-            self._lock = LearnerLock(self.path)
-            self._sql.write_patience, self._sql.retry_patience = LEARNER_PATIENCE, BRIEFLY
+            if not has_learner(self.path):  # which has checked it, and would be held up
+                self.verify()
+            self._lock = LearnerLock(self.path, camera)
+            self.sizes.remembering = True
+            self.sql.write_patience, self.sql.retry_patience = LEARNER_PATIENCE, BRIEFLY
             with suppress(NoRoom), self.transaction():
                 pass  # upgrades an older format now, so that no frame waits for that
 
     def transaction(self) -> AbstractContextManager[None]:
         """Make the writes inside one commit. Other writers wait meanwhile, so compute first."""
-        return self._sql.transaction()
+        return self.sql.transaction()
 
     def changed(self) -> bool:
-        self._presence.save_if_due()  # a run asks on every frame, so none is left waiting
+        self.batch.save_if_due()  # a run asks on every frame, so none is left waiting
         return super().changed()
 
     def add_object(self, views: Iterable[View], name: str | None = None) -> tuple[int, list[int]]:
@@ -76,7 +80,7 @@ class Store(Reader):
             raise InputError("An object needs at least one view.")
         now = time.time()
         with self._growing():
-            object_id = self._sql.insert(
+            object_id = self.sql.insert(
                 "INSERT INTO objects (name, learned_at, last_seen) VALUES (?, ?, ?)",
                 self._free_name(name),
                 now,
@@ -99,7 +103,7 @@ class Store(Reader):
         packed = pack(view)
         with self._growing():
             object_id = self.named(name)
-            alike = self._sql.rows("SELECT id, object FROM views WHERE bytes = ?", packed.size)
+            alike = self.sql.rows("SELECT id, object FROM views WHERE bytes = ?", packed.size)
             holders = [owner for view_id, owner in alike if self.packed(view_id) == packed]
             if object_id is not None and object_id in holders:
                 return object_id
@@ -128,7 +132,7 @@ class Store(Reader):
         """Take over another file's object: into one of ours, or under its own id if that is new."""
         with self._growing():
             if into is None:
-                into = self._sql.insert(
+                into = self.sql.insert(
                     "INSERT INTO objects (id, learned_at) VALUES (?, ?)",
                     thing.id if thing.id > self.last_id() else None,
                     thing.learned_at,
@@ -145,22 +149,24 @@ class Store(Reader):
         with self.transaction():
             for alias, object_id in aliases.items():
                 if self._present_id(alias) is None and (heir := self._present_id(object_id)):
-                    self._sql.rows("INSERT INTO aliases VALUES (?, ?)", alias, heir)
+                    self.sql.rows("INSERT INTO aliases VALUES (?, ?)", alias, heir)
                     if alias in merges:
                         self._record(merges[alias])
             last_id = max(last_id, self.last_id())
-            self._sql.rows("DELETE FROM sqlite_sequence WHERE name = 'objects'")
-            self._sql.rows("INSERT INTO sqlite_sequence VALUES ('objects', ?)", last_id)
+            self.sql.rows("DELETE FROM sqlite_sequence WHERE name = 'objects'")
+            self.sql.rows("INSERT INTO sqlite_sequence VALUES ('objects', ?)", last_id)
 
     def seal(self) -> None:
         """Turn this file into an export, which opens for reading only."""
-        self._sql.rows(f"PRAGMA application_id = {schema.EXPORT_ID}")
+        self.sql.rows(f"PRAGMA application_id = {schema.EXPORT_ID}")
 
     def rename(self, object_id: int, name: str | None) -> None:
         with self.transaction():
             object_id = self.resolve(object_id)
             name = self._free_name(name, object_id)
-            self._sql.rows("UPDATE objects SET name = ? WHERE id = ?", name, object_id)
+            self.sql.rows("UPDATE objects SET name = ? WHERE id = ?", name, object_id)
+            if name is None:
+                self.history.erase(object_id, pictures_only=True)
 
     def merge(self, object_id: int, into: int) -> None:
         """Move the views over and leave the id as an alias. The name moves if `into` has none."""
@@ -168,44 +174,53 @@ class Store(Reader):
             old, into = self.get(object_id), self.resolve(into)
             if old.id == into:
                 return
-            self._sql.rows(
+            pictures = self.history.take_pictures(old.id)
+            self.sql.rows(
                 "INSERT OR IGNORE INTO origins SELECT id, object FROM views WHERE object = ?",
                 old.id,
             )
             for table in ("views", "aliases"):
-                self._sql.rows(f"UPDATE {table} SET object = ? WHERE object = ?", into, old.id)
-            self._sql.rows("DELETE FROM objects WHERE id = ?", old.id)
-            self._sql.rows("INSERT INTO aliases VALUES (?, ?)", old.id, into)
+                self.sql.rows(f"UPDATE {table} SET object = ? WHERE object = ?", into, old.id)
+            self.sql.rows("DELETE FROM objects WHERE id = ?", old.id)
+            self.sql.rows("INSERT INTO aliases VALUES (?, ?)", old.id, into)
             self._record(
                 Merge(old.id, into, old.name, old.learned_at, old.last_seen, old.seen_again)
             )
             self._inherit(into, old)
+            self.refusals.reunite(into)
+            for picture in pictures:
+                self.history.set_picture(*picture)
 
     def forget(self, object_id: int) -> None:
         with self.transaction():
-            self._sql.rows("DELETE FROM objects WHERE id = ?", self.exactly(object_id).id)
+            object_id = self.exactly(object_id).id
+            self.history.erase(object_id)
+            self.refusals.erase(object_id)
+            self.sizes.give(object_id, None)
+            self.sql.rows("DELETE FROM objects WHERE id = ?", object_id)
 
     def mark_seen(self, object_ids: Iterable[int], *, again: bool) -> None:
         """Note that these are in view; `again` if in a later visit than their first."""
-        if self._sql.writable:
+        if self.sql.writable:
             self._presence.note(object_ids, again=again)
 
     def make_room(self, keep: Collection[int] = ()) -> list[int]:
-        """At the size limit, forget the oldest unnamed objects that were never seen again.
+        """At the size limit, erase visits, and then the oldest unnamed objects never seen again.
 
         Raises `NoRoom`, and forgets nothing, if one more view would still not fit, or if the file
         cannot be written just now.
         """
         with self.transaction():
-            if self._sql.refused:  # only a real write shows that the cause has passed
-                self._sql.rows(f"PRAGMA user_version = {schema.VERSION}")
-            largest = self._largest_write or self._sql.value("SELECT max(bytes) FROM views") or 0
+            if self.sql.refused:  # only a real write shows that the cause has passed
+                self.sql.rows(f"PRAGMA user_version = {schema.VERSION}")
+            largest = self._largest_write or self.sql.value("SELECT max(bytes) FROM views") or 0
             location.check_space(self.path, largest)
+            self.history.shed(largest)
             if self.used_bytes() + largest <= self._limit:
                 return []
-            spared = {*keep, *self._presence.seen_again()}
+            spared = {*keep, *filter(self._presence.is_seen_again, self.names() | self.aliases())}
             spared = {self._present_id(int(object_id)) or 0 for object_id in spared}
-            expendable = [row for row in self._sql.rows(_EXPENDABLE) if row[0] not in spared]
+            expendable = [row for row in self.sql.rows(_EXPENDABLE) if row[0] not in spared]
             self.require_room(largest - sum(size for _, size in expendable))
             forgotten = []
             for object_id, _ in expendable:
@@ -216,11 +231,14 @@ class Store(Reader):
             return forgotten
 
     def require_room(self, size: int) -> None:
-        if self.used_bytes() + size > self._limit:
-            raise NoRoom(
-                f"The database {self.path} is at its limit of {self._limit / 1e6:g} MB; "
-                "forget some objects or raise database.max_megabytes."
-            )
+        """The history gives way, if that is enough."""
+        with self.transaction():
+            self.history.shed(size)
+            if self.used_bytes() + size > self._limit:
+                raise NoRoom(
+                    f"The database {self.path} is at its limit of {self._limit / 1e6:g} MB; "
+                    "forget some objects or raise database.max_megabytes."
+                )
 
     @contextmanager
     def _growing(self) -> Iterator[None]:
@@ -241,33 +259,33 @@ class Store(Reader):
         return name
 
     def _insert_view(self, object_id: int, view: PackedView) -> int:
-        view_id = self._sql.insert(
+        view_id = self.sql.insert(
             "INSERT INTO views VALUES (NULL, ?, ?, ?)", object_id, view.taught, view.size
         )
-        self._sql.rows(
+        self.sql.rows(
             "INSERT INTO descriptions VALUES (?, ?, ?, ?, ?, ?)",
             *(view_id, checksum(*view.description), *view.description),
         )
-        self._sql.rows(
+        self.sql.rows(
             "INSERT INTO pictures VALUES (?, ?, ?)", view_id, checksum(view.jpeg), view.jpeg
         )
         self._insert_embeddings(view_id, view.embeddings)
         if view.origin is not None:
-            self._sql.rows("INSERT INTO origins VALUES (?, ?)", view_id, view.origin)
+            self.sql.rows("INSERT INTO origins VALUES (?, ?)", view_id, view.origin)
         return view_id
 
     def _insert_embeddings(self, view_id: int, vectors: Mapping[str, bytes]) -> None:
         for name, vector in vectors.items():
-            self._sql.rows(
+            self.sql.rows(
                 "INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?, ?)",
                 *(view_id, name, checksum(name.encode(), vector), vector),
             )
 
     def _record(self, merge: Merge) -> None:
-        self._sql.rows("INSERT INTO merges VALUES (?, ?, ?, ?, ?, ?)", *merge)
+        self.sql.rows("INSERT INTO merges VALUES (?, ?, ?, ?, ?, ?)", *merge)
 
     def _inherit(self, heir: int, old: StoredObject) -> None:
-        self._sql.rows(
+        self.sql.rows(
             "UPDATE objects SET name = coalesce(name, ?), learned_at = min(learned_at, ?) "
             "WHERE id = ?",
             *(old.name, old.learned_at, heir),

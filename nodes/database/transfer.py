@@ -75,7 +75,7 @@ def import_into(target: Store, source: Reader) -> Imported:
     known = set(target.view_checksums().values())
     checksums = source.view_checksums().values()
     if new := sum(crc not in known for crc in checksums):
-        target.require_room(source.used_bytes() * new // len(checksums))
+        target.require_room(source.object_bytes() * new // len(checksums))
     return _copy(source, target)
 
 
@@ -88,7 +88,7 @@ def _is_export(path: Path) -> bool:
 
 def _copy(source: Reader, target: Store) -> Imported:
     report = Imported()
-    unused = target.last_id() == 0
+    unused, parted = target.last_id() == 0, target.refusals.parted()
     known = defaultdict(list)
     for view_id, crc in target.view_checksums().items():
         known[crc].append(view_id)
@@ -100,11 +100,43 @@ def _copy(source: Reader, target: Store) -> Imported:
             for thing, views in batch:
                 if not unused:  # only a restore takes over the ids that were merged away
                     views = [replace(view, origin=None) for view in views]
-                _take(target, thing, views, known, report)
+                _take(target, thing, views, known, parted, report)
     if unused:
         heirs = {old: report.ids[new] for old, new in aliases.items() if new in report.ids}
         target.adopt_history(heirs, merges, source.last_id())
+    _copy_notes(source, target, report.ids, restore=unused)
     return report
+
+
+def _copy_notes(source: Reader, target: Store, ids: dict[int, int], *, restore: bool) -> None:
+    """Sizes, refusals, partings and visits, under the ids that their objects have here."""
+    with source.snapshot():
+        sizes, parted, aliases = source.sizes.load(), source.refusals.parted(), source.aliases()
+        refusals = [(each, source.refusals.exemplars(each.id)) for each in source.refusals.all()]
+    with target.transaction():
+        ours = [target.refusals.exemplars(each.id) for each in target.refusals.all()]
+        for each, exemplars in refusals:
+            object_id = ids.get(each.object) if each.kind == "not" else each.object
+            if object_id and exemplars not in ours:
+                target.refusals.add(each.kind, object_id, each.name, exemplars, each.made_at)
+        for old in sizes.keys() & ids.keys():
+            target.sizes.offer(ids[old], sizes[old])
+        for pair in parted:
+            if pair <= ids.keys() and len(here := {ids[old] for old in pair}) == 2:
+                target.refusals.part(*here)
+    # A restore keeps each visit under its own id, so that undoing a merge gives it back.
+    homes = ids | {
+        old: old if restore else ids[heir] for old, heir in aliases.items() if heir in ids
+    }
+    for entries in source.history.entries():
+        with target.transaction():
+            target.history.add([e.under(homes[e.visit.id]) for e in entries if e.visit.id in homes])
+            target.history.shed(0)
+    for old, new in ids.items():
+        if seen := source.history.picture(old):
+            with target.transaction():
+                target.history.adopt_picture(new, seen)
+                target.history.shed(0)
 
 
 def _batches(
@@ -134,6 +166,7 @@ def _take(
     thing: StoredObject,
     views: list[PackedView],
     known: dict[int, list[int]],
+    parted: set[frozenset[int]],
     report: Imported,
 ) -> None:
     holders = [_holders(target, view, known) for view in views]
@@ -141,7 +174,9 @@ def _take(
     into = target.named(thing.name) if thing.name else None
     if into is None:  # two named objects are never merged without the user
         into = next((ours.id for ours in relatives if not (ours.name and thing.name)), None)
-    lacking = [view for view, held_by in zip(views, holders, strict=True) if into not in held_by]
+    # A view that a user has split off stays where it is.
+    homes = {into}.union(*(pair for pair in parted if into in pair))
+    lacking = [view for view, held_by in zip(views, holders, strict=True) if not homes & held_by]
     report.ids[thing.id] = target.adopt(thing, lacking, into)
     report.views += len(lacking)
     if into is None:

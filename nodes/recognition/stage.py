@@ -9,26 +9,27 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.attention.bias import describe_target
 from foveate.kernels.attention.models import look
 from foveate.kernels.geometry.homography import rectangle
-from foveate.nodes.bearing import Bearings
 from foveate.nodes.database.errors import Missing, NoRoom
+from foveate.nodes.database.location import Mode
 from foveate.nodes.database.store import Store
 from foveate.nodes.features.weights import weights_file
 from foveate.nodes.recognition.identification import Identifier
 from foveate.nodes.recognition.inspection import inspect
 from foveate.nodes.recognition.learning.learner import Learner
+from foveate.nodes.recognition.recorder import VisitRecorder
+from foveate.nodes.recognition.reporting import Reporter
 from foveate.nodes.recognition.scheduler import Scheduler
 from foveate.nodes.recognition.tracking.mask import warm_up_masks
 from foveate.nodes.recognition.tracking.planar import warm_up_following
 from foveate.nodes.recognition.tracking.tracker import Tracker
-from foveate.nodes.recognition.tracking.tracks import Pictures
-from foveate.nodes.scenes import glance, is_cut, to_frame
+from foveate.nodes.recognition.tracking.tracks import Pictures, Track
+from foveate.nodes.scenes import glance, is_cut
 from foveate.nodes.search.backfill import fill_embeddings
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.finder import Finder
 from foveate.nodes.settings import StageSettings
-from foveate.nodes.sightings import sighting
-from foveate.stream.messages import Described, Feedback, Frame, Recognized, Region, Scene
-from foveate.stream.results import Event, Outcome, Result, Sighting
+from foveate.stream.messages import Described, Feedback, Frame, Recognized, Region
+from foveate.stream.results import Event, Outcome
 
 _RETRY = 1.0  # seconds between tries to learn while there is no room
 
@@ -38,29 +39,38 @@ class RecognitionStage:
         self, settings: StageSettings, db: Path, *, learn: bool, first_track: int = 1
     ) -> None:
         self._may_learn = learn
-        self._bearings = Bearings(settings.camera)
+        self._settings, self._first_track = settings, first_track
+        recording = (learn or settings.database.history) and settings.database.history_days > 0
+        mode: Mode = "create" if learn else "write" if recording else "read"
         with ExitStack() as opened:
-            store = Store(db, settings.database, mode="create" if learn else "read")
+            store = Store(db, settings.database, mode=mode)
             self._store = opened.enter_context(store)
             if learn:
-                store.claim_learning()
+                store.claim_learning(settings.camera.name)
             self.catalog = Catalog(store, settings.search)
             fill_embeddings(self.catalog, store, settings, learn=learn)
+            self._network = weights_file(settings.weights) is not None
+            self.rewind()
             opened.pop_all()
         self._finder = Finder(self.catalog, settings.search)
+        self._recorder = VisitRecorder(store, settings) if recording else None
+        self._edition = 0
+        self._target: tuple[list[int], Array | None] = ([], None)
+
+    def rewind(self) -> None:
+        """Start afresh, for unrelated frames, with the catalog that is loaded already."""
+        video = self._settings.video
         self._events: list[Event] = []
-        self._tracker = Tracker(settings.video, self._events, first_track)
-        self._network = weights_file(settings.weights) is not None
+        self.tracker = Tracker(video, self._events, self._first_track)
+        self._reporter = Reporter(self._settings.camera, self.catalog)
         self._learner = Learner(
-            self.catalog, self._tracker, settings.video, self._events, network=self._network
+            self.catalog, self.tracker, video, self._events, network=self._network
         )
         self._scheduler = Scheduler(network=self._network)
         self._now = 0.0
         self._last = -1
-        self._edition = 0
         self._no_room: str | None = None
         self._retry_at = 0.0
-        self._target: tuple[list[int], Array | None] = ([], None)
 
     def warm_up(self) -> None:
         warm_up_following()
@@ -69,7 +79,9 @@ class RecognitionStage:
         self._finder.warm_up()
 
     def close(self) -> None:
-        self._store.close()
+        with self._store:
+            if self._recorder:
+                self._recorder.close()
 
     def step(self, described: Described) -> Recognized:
         frame, scene = described.frame, described.scene
@@ -80,34 +92,33 @@ class RecognitionStage:
         cut, self._last = is_cut(scene, self._last), frame.number
         if cut:
             self._scheduler = Scheduler(network=self._network)
-        self._tracker.follow(pictures, cut=cut)
+        self.tracker.follow(pictures, cut=cut)
         learner = self._learner if learning else None
         if learner:
             with suppress(NoRoom, Missing):
                 learner.merging.link_faces(scene)
         identifier = Identifier(
-            self.catalog, self._finder, self._tracker, self._scheduler, learner, pictures
+            self.catalog, self._finder, self.tracker, self._scheduler, learner, pictures
         )
         glances = [
             glance(r.fixation, self._examine(identifier, r), scene) for r in described.regions
         ]
-        self._tracker.drop_doubles()
-        result = Result(
-            frame.number,
-            frame.time,
-            scene.size,
-            self._sightings(scene),
-            glances,
-            self._events.copy(),
-        )
+        self.tracker.drop_doubles()
+        tracks = self.tracker.in_view()
+        result = self._reporter.result(described, tracks, glances, self._events, learning=learning)
         self._events.clear()
+        if self._recorder:
+            self._recorder.note(frame, scene, result)
+        if self._may_learn:
+            self._mark_seen(tracks)
         picture = frame.image if frame.image.size else scene.picture
         return Recognized(
             result,
             self._feedback(frame, identifier),
             picture if frame.controls.picture else None,
-            inspect(described, self._tracker.in_view()),
+            inspect(described, tracks),
             self._no_room,
+            notices=self._reporter.notices(),
         )
 
     def _examine(self, identifier: Identifier, region: Region) -> Outcome:
@@ -117,18 +128,26 @@ class RecognitionStage:
             self._no_room, self._retry_at = str(error), self._now + _RETRY
             identifier.learner = None
         except Missing:
-            pass  # another process has just forgotten it; the next refresh says so
+            pass  # another process has just changed it; the next refresh says so
         return "undecided"
 
     def _take_up_changes(self) -> None:
         """What a user has just taught may be in view already, so everything gets another look."""
         newest = self.catalog.newest_view
         for change in self.catalog.refresh():
-            self._tracker.take_up(change)
-        if self.catalog.newest_view != newest:
+            self.tracker.take_up(change)
+        if self._end_corrected_tracks() or self.catalog.newest_view != newest:
             self._edition += 1
-            for track in self._tracker.tracks:
+            for track in self.tracker.tracks:
                 self._scheduler.hasten(track)
+
+    def _end_corrected_tracks(self) -> bool:
+        """A track's id is in doubt once its object has lost a view, or a user has denied it."""
+        corrected, self.catalog.corrected = self.catalog.corrected, set()
+        for track in list(self.tracker.tracks):
+            if track.object_id in corrected:
+                self.tracker.end(track)
+        return bool(corrected)
 
     def _has_room(self) -> bool:
         """After a refusal, wait a while and then see whether a view would fit."""
@@ -140,28 +159,14 @@ class RecognitionStage:
                 self._retry_at = self._now + _RETRY
         return self._no_room is None
 
-    def _sightings(self, scene: Scene) -> list[Sighting]:
-        tracks = self._tracker.in_view()
+    def _mark_seen(self, tracks: list[Track]) -> None:
         for again in (False, True):
             self._store.mark_seen(
                 [t.object_id for t in tracks if t.first_visit != again], again=again
             )
-        seen = (
-            sighting(
-                track.object_id,
-                self.catalog.name(track.object_id),
-                track.number,
-                track.confidence,
-                to_frame(scene, track.outline),
-                scene.size,
-                self._bearings,
-            )
-            for track in tracks
-        )
-        return [thing for thing in seen if thing]
 
     def _feedback(self, frame: Frame, identifier: Identifier) -> Feedback:
-        tracks, elapsed = self._tracker.tracks, identifier.pictures.scene.elapsed
+        tracks, elapsed = self.tracker.tracks, identifier.pictures.scene.elapsed
         learning = identifier.learner is not None
         requests = self._scheduler.plan(
             tracks, identifier.hints, self._now, elapsed, learning=learning

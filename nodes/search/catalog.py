@@ -1,7 +1,8 @@
 """The database in memory: what a search needs at once, and the views that it has used lately."""
 
 from collections import OrderedDict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from threading import Lock
 from typing import NamedTuple
 
@@ -10,11 +11,12 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.matching.index import Index, Neighbours
 from foveate.kernels.matching.projection import project_descriptors
-from foveate.nodes.database.errors import Missing, NoRoom
+from foveate.nodes.database.errors import Missing, NoRoom, Outdated
 from foveate.nodes.database.records import DESCRIPTOR_BYTES, FEATURES, ViewRecord
 from foveate.nodes.database.store import Store
 from foveate.nodes.database.view import View, centrality, focus
 from foveate.nodes.features.embedding import SIZES, VECTOR, similarity
+from foveate.nodes.search.exclusions import Exclusions, Look
 from foveate.nodes.settings.search import SearchSettings
 from foveate.stream.results import Event
 
@@ -53,8 +55,11 @@ class Catalog:
         self._cache: OrderedDict[int, Loaded] = OrderedDict()
         self._cached_bytes = 0
         self._loading = Lock()
-        self._behind = False
+        self._behind = self._polled = False
+        self.exclusions = Exclusions()
+        self.corrected: set[int] = set()  # objects that have lost a view, or gained a refusal
         self._take_up_changes(None)
+        self.corrected.clear()
 
     def __contains__(self, object_id: object) -> bool:
         return object_id in self._names
@@ -69,6 +74,15 @@ class Catalog:
 
     def resolve(self, name_or_id: str | int) -> int:
         return self._store.resolve(name_or_id)
+
+    def size(self, object_id: int) -> float | None:
+        """Its longest side, in metres."""
+        size = self._store.sizes.get(object_id)
+        return size.metres if size else None
+
+    def remember_size(self, object_id: int, metres: float) -> None:
+        """One that depth has measured, which never replaces a user's."""
+        self._store.sizes.measure(object_id, metres)
 
     def views_of(self, object_id: int) -> list[int]:
         return list(self._views.get(object_id, ()))
@@ -132,6 +146,10 @@ class Catalog:
         """So many objects, best first, and then `also`. Each has its best view and similarity."""
         usable = self._alive[: self._used] & (self._embeddings[VECTOR][: self._used, 0] != 0)
         alike = np.where(usable, self.similarities(embeddings), -1.0)
+        for object_id in self.exclusions.denied:
+            slots = self._slots_of(object_id)
+            if self.exclusions.denies_looks(object_id, embeddings, alike[slots].max(initial=0)):
+                alike[slots] = -1
         left = alike.copy()
         best: dict[int, int] = {}
         while len(best) < count and left.max(initial=-1) > -1:
@@ -171,7 +189,8 @@ class Catalog:
         return [self._slots[view_id] for view_id in self.views_of(object_id)]
 
     def add_object(self, view: View, name: str | None = None) -> tuple[int, int]:
-        object_id, (view_id,) = self._store.add_object([view], name)
+        with self._up_to_date():
+            object_id, (view_id,) = self._store.add_object([view], name)
         self._names[object_id] = name
         self._enter(view_id, object_id, view)
         return object_id, view_id
@@ -183,8 +202,24 @@ class Catalog:
         self._enter(view_id, object_id, view)
         return view_id
 
+    def may_merge(self, first: int, second: int) -> bool:
+        """Two named objects are left to the user, and so are two that a user has told apart."""
+        return not (
+            first == second
+            or (self.name(first) and self.name(second))
+            or frozenset((first, second)) in self.exclusions.parted
+            or self.exclusions.denies_any(first, self._looks(second))
+            or self.exclusions.denies_any(second, self._looks(first))
+        )
+
+    def _looks(self, object_id: int) -> Iterator[Look]:
+        for view in map(self.view, self.views_of(object_id)):
+            yield Look(view.embeddings, view.keypoints.descriptors)
+
     def merge(self, object_id: int, into: int) -> None:
-        self._store.merge(object_id, into)
+        with self._up_to_date():
+            self._store.merge(object_id, into)
+            self._load_corrections()
         if object_id != into and object_id in self and into in self:
             name = self._names.pop(object_id)
             self._names[into] = self._names[into] or name
@@ -200,6 +235,7 @@ class Catalog:
 
     def refresh(self) -> list[Event]:
         """Take up what other processes have changed, and say which objects are gone."""
+        self._polled = True
         try:
             return self._take_up_changes(AT_ONCE) if self._store.changed() or self._behind else []
         except NoRoom:  # the file is locked or replaced, which learning reports
@@ -211,7 +247,9 @@ class Catalog:
             names, owners = self._store.names(), self._store.view_owners()
             gone = sorted(self._names.keys() - names.keys())
             aliases = self._store.aliases() if gone else {}
+            self._load_corrections()
         self._names = names
+        self.corrected |= {owner for _, owner in self._owners.items() - owners.items()} - {*gone}
         self._drop(self._owners.keys() - owners.keys())
         changed = sorted(owners.items() - self._owners.items())
         new = [view_id for view_id, _ in changed if view_id not in self._owners]
@@ -226,6 +264,21 @@ class Catalog:
             Event("merged", old, into=aliases[old]) if old in aliases else Event("forgotten", old)
             for old in gone
         ]
+
+    @contextmanager
+    def _up_to_date(self) -> Iterator[None]:
+        """A transaction that a run may enter only if it knows all that the file holds.
+
+        Another camera may have just learned the same thing, or a user have just corrected it.
+        """
+        with self._store.transaction():
+            if self._polled and (self._behind or self._store.is_stale()):
+                raise Outdated(f"The database {self._store.path} has just been changed.")
+            yield
+
+    def _load_corrections(self) -> None:
+        self._store.sizes.load()
+        self.corrected |= self.exclusions.load(self._store.refusals)
 
     def _enter(self, view_id: int, object_id: int, view: View | ViewRecord) -> None:
         slot = self._slots[view_id] = self._used

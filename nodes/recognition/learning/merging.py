@@ -19,7 +19,7 @@ class Merging:
 
     def prove(self, first: int, second: int, now: float) -> None:
         """Note that one thing has just been both."""
-        if not self._may_merge(first, second):
+        if not self._catalog.may_merge(first, second):
             return
         self._proofs = {k: when for k, when in self._proofs.items() if now - when <= _PROOF_LIFE}
         if self._proofs.setdefault(frozenset((first, second)), now) < now:
@@ -32,18 +32,14 @@ class Merging:
         for first, second in combinations(moving, 2):
             ids, faces = (first.object_id, second.object_id), (first.planar, second.planar)
             if (
-                self._may_merge(*ids)
-                and faces[0]
+                faces[0]
                 and faces[1]
+                and self._catalog.may_merge(*ids)
                 and self._linker.joins(faces[0], faces[1], scene)
             ):
                 self._merge(*ids)
                 self._tracker.join(max(first, second, key=lambda track: track.key), first, second)
                 return
-
-    def _may_merge(self, first: int, second: int) -> bool:
-        """Two named objects are left to the user."""
-        return first != second and not (self._catalog.name(first) and self._catalog.name(second))
 
     def _merge(self, *ids: int) -> None:
         """Into the named id, or else the older."""

@@ -1,0 +1,46 @@
+"""Writes that a run makes on every frame. They wait, and are saved together in one commit."""
+
+import time
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+
+from foveate.nodes.database.connection import BRIEFLY, Connection
+from foveate.nodes.database.errors import NoRoom
+
+PERIOD = 5.0  # seconds between commits; shorter wears flash memory
+_RETRY = 0.1  # of the period, after a commit that failed, as when another camera was making one
+
+
+class Batch:
+    def __init__(self, sql: Connection) -> None:
+        self._sql = sql
+        self._writes: dict[Hashable, Callable[[], object]] = {}
+        self._due = 0.0
+        self.after: Callable[[], object] = lambda: None  # ends each of these commits
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._writes
+
+    def defer(self, key: Hashable, write: Callable[[], object]) -> None:
+        """`write` takes the place of any that waits under this key, and may be called again."""
+        self._writes[key] = write
+
+    def save_if_due(self) -> None:
+        if self._writes and time.monotonic() >= self._due:
+            self.save(BRIEFLY)
+            self._due = time.monotonic() + PERIOD * (_RETRY if self._writes else 1)
+
+    def save(self, patience: float) -> None:
+        if self._writes:
+            with suppress(NoRoom):  # they stay for the next attempt; recognition must go on
+                with self._sql.transaction(patience):
+                    for write in self._writes.values():
+                        write()
+                    self.after()
+                self._writes.clear()
+
+    def close(self, patience: float) -> None:
+        try:
+            self.save(patience)
+        finally:
+            self._writes.clear()
