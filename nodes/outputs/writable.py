@@ -1,6 +1,7 @@
 """The check that every output gets before a run starts."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from foveate.nodes.outputs.kinds import Kind
@@ -21,6 +22,8 @@ def check_writable(path: Path, kind: Kind | None = None) -> None:
 
 
 def _obstacle(path: Path, kind: Kind | None) -> str | None:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        path.stat()  # `is_dir` and its like hide every error
     if path.is_dir():
         return "it is a folder"
     if not path.parent.is_dir():

@@ -17,7 +17,7 @@ from foveate.nodes.recognition.tracking.planar import PlanarTracker
 # The corners of a square, at the points where four samples stand for its whole area.
 CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / (2 * 3**0.5)
 _RATIO, _TOLERANCE, _FEWEST_PAIRS = 0.8, 3.0, 10
-_SAME_FACE = 0.6  # share of the front's patches that another view must show
+_SAME_FACE = 0.6  # share of a view's patches that must be found
 
 
 class Rectangle(NamedTuple):
@@ -56,10 +56,10 @@ def front_in(front: View, view: View) -> Array | None:
     pose, _ = fit_pose(front.keypoints.xy[ours], view.keypoints.xy[theirs], _TOLERANCE)
     if pose is None or not plausible(pose, front.outline):
         return None
-    aligned = aligned_view(front, pose, Pyramid(view.image))
-    return aligned.pose if aligned.held and aligned.inlier_ratio >= _SAME_FACE else None
+    return aligned_pose(front, pose, Pyramid(view.image))
 
 
-def aligned_view(view: View, pose: Array, pyramid: Pyramid) -> PlanarTracker:
+def aligned_pose(view: View, pose: Array, pyramid: Pyramid) -> Array | None:
     """Keypoints place a view to a pixel or two, which is too rough to tell a slant by."""
-    return PlanarTracker(view, PlanarTracker(view, pose, pyramid).pose, pyramid)
+    aligned = PlanarTracker(view, PlanarTracker(view, pose, pyramid).pose, pyramid)
+    return aligned.pose if aligned.held and aligned.inlier_ratio >= _SAME_FACE else None

@@ -45,17 +45,17 @@ class Surface(NamedTuple):
         plane = fit_plane(self.pixels, self.metres, tolerance)
         if plane is None:
             return None
-        on_it = abs(relief(plane, self.pixels, self.metres)) < tolerance
+        on_it = abs(self.metres / depth_on(plane, self.pixels) - 1) < tolerance
         return plane if on_it.mean() >= _FLAT else None
 
 
-class Patch:
+class _Patch:
     """Samples of the depth in and around an outline. Arrays are (rows, columns)."""
 
-    def __init__(self, depth: Array, outline: Array, samples: int = _SIDE) -> None:
+    def __init__(self, depth: Array, outline: Array) -> None:
         box = box_of(outline)
         side = max(float(np.prod(box[2:] - box[:2])) ** 0.5, 8.0)
-        self.step = max(int(side // samples), 1)
+        self.step = max(int(side // _SIDE), 1)
         margin = _SURROUND[1] * side + 1
         bounds = (box + np.repeat([-margin, margin], 2)).clip(0, np.tile(depth.shape[::-1], 2))
         x0, y0, x1, y1 = bounds.astype(int).tolist()
@@ -85,15 +85,12 @@ class Patch:
         plane = fit_plane(*self.surface(surround), RELIEF / 2)
         if plane is None:
             return None
-        a, b, c = plane.tolist()
-        rows, columns = (np.arange(n, dtype=np.float32) * self.step for n in self.metres.shape)
-        inverse = a * (columns + self.origin[0]) + (b * (rows + self.origin[1]) + c)[:, None]
-        return np.asarray((1 - inverse * self.metres) * self.valid)
+        return plane_relief(np.r_[plane[:2] * self.step, plane @ (*self.origin, 1)], self.metres)
 
 
 def own_surface(depth: Array, outline: Array) -> Surface | None:
     """None where there is too little depth to be sure that it is the thing's."""
-    patch = Patch(depth, outline)
+    patch = _Patch(depth, outline)
     if not (patch.valid & patch.mask).any():
         return None
     core, surround = patch.core(), patch.surround()
@@ -107,9 +104,10 @@ def own_surface(depth: Array, outline: Array) -> Surface | None:
     return None
 
 
-def relief(plane: Array, pixels: Array, metres: Array) -> Array:
-    """The share of the plane's depth by which each point is nearer."""
-    return np.asarray(1 - metres / depth_on(plane, pixels))
+def plane_relief(plane: Array, metres: Array) -> Array:
+    """The share of the plane's depth by which each sample of a grid is nearer; 0 in a hole."""
+    rows, columns = np.ogrid[: len(metres), : metres.shape[1]]
+    return np.asarray((metres > 0) - metres * (plane[0] * columns + (plane[1] * rows + plane[2])))
 
 
 def depth_on(plane: Array, pixels: Array) -> Array:

@@ -1,11 +1,14 @@
+import os
 import re
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 from importlib.resources import files
 
 import pytest
 
+import foveate
 from foveate.settings import Settings, load_settings
 
 DEPLOY = files("foveate") / "deploy"
@@ -20,12 +23,37 @@ def test_the_shipped_settings_load_and_so_does_each_line_that_they_suggest(name,
         assert load_settings(tmp_path / "settings.toml") != Settings()
 
 
-def test_systemd_accepts_the_unit(tmp_path):
+@pytest.mark.parametrize("instance", ["foveate.service", "foveate@hall.service"])
+def test_systemd_accepts_the_unit(tmp_path, instance):
     if not shutil.which("systemd-analyze"):
         pytest.skip("systemd-analyze is not installed")
-    text = (DEPLOY / "foveate.service").read_text()
-    unit = tmp_path / "foveate.service"
-    unit.write_text(text.replace("/opt/foveate/bin/foveate", sys.executable))
-    verdict = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
+    name = instance.replace("hall", "")
+    text = (DEPLOY / name).read_text()
+    (tmp_path / name).write_text(text.replace("/opt/foveate/bin/foveate", sys.executable))
+    command = ["systemd-analyze", "verify", tmp_path / instance]
+    verdict = subprocess.run(command, capture_output=True, text=True)
     assert verdict.returncode == 0
-    assert "foveate.service" not in verdict.stderr
+    assert name not in verdict.stderr and instance not in verdict.stderr
+
+
+def test_two_instances_of_the_template_run_side_by_side_with_the_shipped_settings(tmp_path):
+    """The unit's own command line, with its folders moved."""
+    text = (DEPLOY / "foveate@.service").read_text()
+    [line] = re.findall(r"ExecStart=/opt/foveate/bin/foveate (.*)", text)
+    line = line.replace("${FOVEATE_PUBLISH}", re.search("FOVEATE_PUBLISH=(.*)", text)[1])
+    line = re.sub(r"/(etc|run|var/lib)/foveate(/cameras)?", ".", line)
+    with ExitStack() as stack:
+        subscribers = {}
+        for name in "hall", "desk":
+            (tmp_path / name).mkdir()
+            shutil.copy(DEPLOY / "robot.toml", tmp_path / f"{name}.toml")
+            command = [sys.executable, "-m", "foveate", *line.replace("%i", name).split()]
+            environment = os.environ | {"FOVEATE_SOURCE": "demo:"}
+            run = subprocess.Popen(
+                [*command, "--realtime", "--loop"], cwd=tmp_path, env=environment
+            )
+            stack.enter_context(run)
+            stack.callback(run.terminate)
+            endpoint = f"ipc://{tmp_path}/{name}/results"
+            subscribers[name] = stack.enter_context(foveate.subscribe(endpoint, timeout=120))
+        assert [next(results).camera for results in subscribers.values()] == ["hall", "desk"]

@@ -1,5 +1,6 @@
 """A folder of depth: 16-bit PNGs in millimetres, whose names tell which picture each is for."""
 
+import os
 import re
 from bisect import bisect
 from pathlib import Path
@@ -31,8 +32,8 @@ class DepthFolder(Closing):
     """
 
     def __init__(self, folder: Path, skew: float) -> None:
-        if not folder.is_dir():
-            raise InputError(f"The depth {folder} is not a folder, and only a bag has topics.")
+        if not os.path.lexists(folder):
+            raise InputError(f"Cannot find the depth {folder}: it is no folder, nor a bag's topic.")
         self.name, self._skew = str(folder), skew
         paths = [path for path in list_images(folder) if path.suffix.lower() == ".png"]
         if not paths:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +26,7 @@ lazy from foveate.nodes.capture.sources.live import Paced, Watched
 lazy from foveate.nodes.capture.sources.pushed import LiveFrames
 lazy from foveate.nodes.capture.sources.recording import Recorder
 lazy from foveate.nodes.capture.sources.source import Replay, Source
+lazy from foveate.nodes.database.visits import fingerprint
 lazy from foveate.stream.errors import Report
 
 type _Readable = int | str | os.PathLike[str] | Iterable[object]
@@ -76,6 +78,10 @@ def open_source(
         raise InputError(f"Cannot read {name}: {error.strerror}.") from None
     source.camera, source.report = camera, report
     source.name = name if isinstance(spec, int | str | os.PathLike) else None
+    if isinstance(spec, str | os.PathLike) and spec not in (DEMO, STDIN):
+        with suppress(OSError):
+            if Path(spec).is_file() or Path(spec).is_dir():
+                source.fingerprint = fingerprint(Path(spec), settings.topic)
     if settings.record:
         source.recorder = Recorder(Path(settings.record), report, camera)
     return source

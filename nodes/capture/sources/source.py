@@ -32,6 +32,7 @@ class Source(Closing):
     recorder: Recorder | None = None
     camera = CameraSettings()
     name: str | None = None
+    fingerprint: str | None = None
     report: Report
 
     def __init__(self) -> None:
@@ -56,7 +57,8 @@ class Source(Closing):
                 self._changed.notify_all()
         if frame.depth is not None:
             frame.depth = self._aligned(frame.depth, frame.image)
-        frame.image, frame.source = upright(frame.image, self.camera), self.name
+        frame.image = upright(frame.image, self.camera)
+        frame.source, frame.fingerprint = self.name, self.fingerprint
         self.numbering.apply(frame)
         if self.recorder:
             self.recorder.write(frame)

@@ -1,0 +1,147 @@
+"""Gives each sighting what can be known of its position, orientation and extent."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+
+from foveate.kernels.arrays import Array
+from foveate.kernels.geometry.homography import project
+from foveate.nodes.bearing import Bearings
+from foveate.nodes.database.errors import Missing
+from foveate.nodes.database.view import View, focus
+from foveate.nodes.position.faces import CORNERS, Rectangle, front_in
+from foveate.nodes.position.planar import pose_from_points, pose_from_rays
+from foveate.nodes.position.rotations import quaternion_of
+from foveate.nodes.position.surface import Surface, depth_on, own_surface
+from foveate.nodes.search.catalog import Catalog
+from foveate.stream.results import Sighting
+
+_MEASUREMENTS = 5  # of a size, whose median is taken
+_GROWTH = 1.05  # what is slanted or partly hidden seems smaller, so a size only grows
+_BORDER = 2  # pixels within which an outline touches the picture's edge
+_CROSS = np.array([[0, 0], [-0.5, 0], [0.5, 0], [0, -0.5], [0, 0.5]])
+
+
+class Print(NamedTuple):
+    """A stored view that is aligned with the frame."""
+
+    view: View
+    pose: Array  # from the view to the frame
+
+
+class _Placement(NamedTuple):
+    """Lengths are in any one unit, until they are scaled to metres."""
+
+    middle: Array
+    sides: Array
+    rotation: Array | None = None
+    whole: bool = True  # the sides are those of the whole thing
+
+    def scaled(self, factor: float) -> _Placement:
+        return self._replace(middle=self.middle * factor, sides=self.sides * factor)
+
+
+@dataclass(slots=True)
+class _Memory:
+    """What is kept of a track from frame to frame."""
+
+    views: list[int] = field(default_factory=list)  # of its object, when `front` was chosen
+    front: View | None = None
+    rotation: Array | None = None
+    sizes: list[float] = field(default_factory=list)
+
+
+class Locator:
+    """For the consecutive frames of one camera, or for one photo."""
+
+    def __init__(self, catalog: Catalog, bearings: Bearings, size: tuple[int, int]) -> None:
+        self._catalog, self._bearings, self._size = catalog, bearings, size
+        self._tracks: dict[int, _Memory] = {}
+
+    def locate(self, thing: Sighting, seen: Print | None, depth: Array | None) -> None:
+        """Depth comes first. Where there is too little, a known size stands in."""
+        size = self._catalog.size(thing.id)
+        memory = self._tracks.setdefault(thing.track, _Memory())
+        if seen and (views := self._catalog.views_of(thing.id)) != memory.views:
+            memory.views, memory.front = views, self._front(views)
+        front = memory.front if seen else None
+        if depth is None and size is None and not (front and front.taught):
+            return
+        pose = front_in(front, seen.view) if front and seen else None
+        face = Print(front, seen.pose @ pose) if front and seen and pose is not None else None
+        surface = None if depth is None else own_surface(depth, np.array(thing.outline))
+        if surface:
+            placement = self._measured(thing, face, surface)
+            self._remember(thing.id, placement, memory)
+        else:
+            placement = (face and self._by_print(face, memory)) or self._by_outline(thing)
+            if placement and size and placement.whole:
+                placement = placement.scaled(size / placement.sides.max())
+        if placement and placement.rotation is not None:
+            thing.orientation = quaternion_of(placement.rotation)
+        if placement and (surface or (size and placement.whole)):
+            x, y, z, width, height = (np.r_[placement[:2]].round(4) + 0.0).tolist()
+            thing.position, thing.extent = (x, y, z), (width, height)
+
+    def forget(self, track: int) -> None:
+        self._tracks.pop(track, None)
+
+    def _front(self, view_ids: list[int]) -> View | None:
+        """The first view that was taught, or else the first that was learned."""
+        views: list[View] = []
+        with suppress(Missing):
+            views = [self._catalog.view(view) for view in view_ids]
+        front = min(views, key=lambda view: not view.taught, default=None)
+        # Where nothing bounds the object in its photo, its middle and its sides are unknown.
+        return None if front is None or focus(front.outline, front.taught).any() else front
+
+    def _measured(self, thing: Sighting, face: Print | None, surface: Surface) -> _Placement | None:
+        rough = self._by_outline(thing)
+        rough = rough and rough.scaled(surface.depth)
+        plane = surface.plane(float(rough.sides.max())) if face and rough else None
+        if face is None or plane is None:
+            return rough
+        bounds = Rectangle.around(face.view.outline)
+        points = bounds.at(CORNERS)
+        pixels = project(face.pose, points)
+        if (rays := self._rays(pixels)) is None:
+            return rough
+        placed = np.c_[rays, np.ones(len(rays))] * depth_on(plane, pixels)[:, None]
+        rotation, middle, scale = pose_from_points(points - bounds.centre, placed)
+        return _Placement(middle, bounds.sides * scale, rotation)
+
+    def _by_print(self, face: Print, memory: _Memory) -> _Placement | None:
+        bounds = Rectangle.around(face.view.outline)
+        points = bounds.at(CORNERS)
+        rays = self._rays(project(face.pose, points))
+        if rays is None or not (
+            pose := pose_from_rays(points - bounds.centre, rays, memory.rotation)
+        ):
+            return None
+        memory.rotation, middle = pose
+        # A view that was learned may have been at any slant itself.
+        return _Placement(middle, bounds.sides, memory.rotation if face.view.taught else None)
+
+    def _by_outline(self, thing: Sighting) -> _Placement | None:
+        """As if it faced the camera, at a depth of 1."""
+        rays = self._rays(Rectangle.around(np.array(thing.outline)).at(_CROSS))
+        if rays is None or not (sides := np.hypot(*(rays[2::2] - rays[1::2]).T)).any():
+            return None
+        gaps = *thing.box[:2], *np.subtract(self._size, thing.box[2:])
+        return _Placement(np.r_[rays[0], 1.0], sides, whole=bool(min(gaps) > _BORDER))
+
+    def _rays(self, pixels: Array) -> Array | None:
+        rays = [self._bearings.ray(x, y, self._size) for x, y in pixels.tolist()]
+        return np.array(rays) if all(rays) else None
+
+    def _remember(self, object_id: int, placement: _Placement | None, memory: _Memory) -> None:
+        if placement and placement.whole:
+            memory.sizes.append(float(placement.sides.max()))
+        if len(memory.sizes) == _MEASUREMENTS:
+            metres, known = median(memory.sizes), self._catalog.size(object_id)
+            memory.sizes.clear()
+            if known is None or metres > _GROWTH * known:
+                self._catalog.remember_size(object_id, round(metres, 4))
