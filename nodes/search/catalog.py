@@ -17,6 +17,7 @@ from foveate.nodes.database.store import Store
 from foveate.nodes.database.view import View, centrality, focus
 from foveate.nodes.features.embedding import SIZES, VECTOR, similarity
 from foveate.nodes.search.exclusions import Exclusions, Look
+from foveate.nodes.search.findings import Match
 from foveate.nodes.settings.search import SearchSettings
 from foveate.stream.results import Event
 
@@ -167,6 +168,12 @@ class Catalog:
         }
         return float(
             similarity(embeddings, {k: v / (np.linalg.norm(v) + 1e-9) for k, v in sums.items()})
+        )
+
+    def is_denied(self, match: Match, picture: Array) -> bool:
+        """Whether a user has said that the thing there is not this object."""
+        return match.object_id in self.exclusions.denied and self.exclusions.denies_print(
+            match.object_id, self.view(match.view_id).keypoints.descriptors, picture, match.outline
         )
 
     def is_flat(self, object_id: int) -> bool:

@@ -59,7 +59,7 @@ def print_within(picture: Array, outline: Array) -> Array:
 class Exclusions:
     def __init__(self) -> None:
         self._looks: dict[int, list[Look]] = {}  # by refusal
-        self._never: list[Look] = []
+        self.never: list[Look] = []
         self.denied: dict[int, list[Look]] = {}  # what each object is not
         self.parted: set[frozenset[int]] = set()
 
@@ -71,17 +71,15 @@ class Exclusions:
             each.id: known.get(each.id) or list(map(_look, refusals.exemplars(each.id)))
             for each in listed
         }
-        self._never, denied = [], defaultdict[int, list[Look]](list)
+        self.never, denied = [], defaultdict[int, list[Look]](list)
         for each in listed:
-            (denied[each.object] if each.kind == "not" else self._never).extend(
-                self._looks[each.id]
-            )
+            (denied[each.object] if each.kind == "not" else self.never).extend(self._looks[each.id])
         self.denied = dict(denied)
         return {each.object for each in listed if each.kind == "not" and each.id not in known}
 
     def refuses(self, embeddings: dict[str, Array], descriptors: Array) -> bool:
         """Whether a thing is never to be learned."""
-        return any(look.shows(Look(embeddings, descriptors)) for look in self._never)
+        return any(look.shows(Look(embeddings, descriptors)) for look in self.never)
 
     def denies_looks(self, object_id: int, embeddings: dict[str, Array], alike: float) -> bool:
         """`alike` is the thing's similarity to the object's nearest view."""
@@ -90,8 +88,6 @@ class Exclusions:
 
     def denies_print(self, object_id: int, stored: Array, picture: Array, outline: Array) -> bool:
         """`stored` are the descriptors of the view that has been placed at the outline."""
-        if object_id not in self.denied:
-            return False
         # All of the thing, as the part that was searched may be just what the two have in common.
         live = print_within(picture, outline)
         most = max(look.pairs(live) for look in self.denied[object_id])
