@@ -268,10 +268,9 @@ class Database(Closing):
 
         return draw_sheet(self.store, [self.store.resolve(key) for key in keys])
 
-    def export(self, file: File) -> int:
+    def export(self, file: File, *, history: bool = True) -> int:
         """Write everything to one portable file. Returns the number of objects."""
-
-        return transfer.export(self.store, Path(file))
+        return transfer.export(self.store, Path(file), history=history)
 
     def import_(self, file: File) -> Imported:
         """Add the objects of an export or of another database."""

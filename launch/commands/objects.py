@@ -164,6 +164,9 @@ def sheet(
 @objects.command()
 def export(
     file: FileArgument,
+    no_history: Annotated[
+        bool, typer.Option("--no-history", help="Leave out the visits and last-seen pictures.")
+    ] = False,
     db: DbOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
@@ -171,7 +174,7 @@ def export(
     """Write every object to one portable file."""
     with open_database(db, config, "read") as database:
         refuse_overwrite([file], [database.path, config])
-        count = database.export(file)
+        count = database.export(file, history=not no_history)
     report(as_json, {"objects": count}, f"Exported {counted(count, 'object')} to {file}.")
 
 

@@ -33,7 +33,7 @@ class Imported(Struct):
     twins: list[tuple[int, int]] = []  # objects that share a view and differ in name
 
 
-def export(source: Reader, path: Path) -> int:
+def export(source: Reader, path: Path, *, history: bool = True) -> int:
     """Write the file whole or not at all, and return its number of objects."""
     if not location.is_vacant(path) and not _is_export(path):
         raise InputError(f"{path} exists and is not an earlier export, so it is left as it is.")
@@ -41,7 +41,7 @@ def export(source: Reader, path: Path) -> int:
         location.replacing(path) as draft,
         Store(draft, DatabaseSettings(max_megabytes=math.inf), mode="create") as target,
     ):
-        report = _copy(source, target)
+        report = _copy(source, target, history=history)
         target.seal()
     return report.added
 
@@ -86,7 +86,7 @@ def _is_export(path: Path) -> bool:
         return False
 
 
-def _copy(source: Reader, target: Store) -> Imported:
+def _copy(source: Reader, target: Store, *, history: bool = True) -> Imported:
     report = Imported()
     unused, parted = target.last_id() == 0, target.refusals.parted()
     known = defaultdict(list)
@@ -104,14 +104,16 @@ def _copy(source: Reader, target: Store) -> Imported:
     if unused:
         heirs = {old: report.ids[new] for old, new in aliases.items() if new in report.ids}
         target.adopt_history(heirs, merges, source.last_id())
-    _copy_notes(source, target, report.ids, restore=unused)
+    _copy_corrections(source, target, report.ids)
+    if history:
+        _copy_history(source, target, report.ids, restore=unused)
     return report
 
 
-def _copy_notes(source: Reader, target: Store, ids: dict[int, int], *, restore: bool) -> None:
-    """Sizes, refusals, partings and visits, under the ids that their objects have here."""
+def _copy_corrections(source: Reader, target: Store, ids: dict[int, int]) -> None:
+    """Sizes, refusals and partings, under the ids that their objects have here."""
     with source.snapshot():
-        sizes, parted, aliases = source.sizes.load(), source.refusals.parted(), source.aliases()
+        sizes, parted = source.sizes.load(), source.refusals.parted()
         refusals = [(each, source.refusals.exemplars(each.id)) for each in source.refusals.all()]
     with target.transaction():
         ours = [target.refusals.exemplars(each.id) for each in target.refusals.all()]
@@ -124,7 +126,11 @@ def _copy_notes(source: Reader, target: Store, ids: dict[int, int], *, restore: 
         for pair in parted:
             if pair <= ids.keys() and len(here := {ids[old] for old in pair}) == 2:
                 target.refusals.part(*here)
-    # A restore keeps each visit under its own id, so that undoing a merge gives it back.
+
+
+def _copy_history(source: Reader, target: Store, ids: dict[int, int], *, restore: bool) -> None:
+    """A restore keeps each visit under its own id, so that undoing a merge gives it back."""
+    aliases = source.aliases()
     homes = ids | {
         old: old if restore else ids[heir] for old, heir in aliases.items() if heir in ids
     }

@@ -4,10 +4,8 @@ import math
 import time
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from foveate.kernels.arrays import Array
@@ -15,7 +13,7 @@ from foveate.nodes.database.batch import PERIOD
 from foveate.nodes.database.errors import NoRoom
 from foveate.nodes.database.history import Entry
 from foveate.nodes.database.store import Store
-from foveate.nodes.database.visits import Stays, Visit, fingerprint
+from foveate.nodes.database.visits import Stays, Visit
 from foveate.nodes.features.segmentation import network_of
 from foveate.nodes.features.weights import weights_file
 from foveate.nodes.recognition.last_seen import last_seen_picture, people_in
@@ -63,7 +61,7 @@ class VisitRecorder:
     def note(self, frame: Frame, scene: Scene, result: Result) -> None:
         if self._stays is None:
             try:
-                self._stays = self._begin(frame.source)
+                self._stays = self._begin(frame)
             except NoRoom:  # the file is held; the next frame tries again
                 return
         self._time = frame.time
@@ -93,14 +91,12 @@ class VisitRecorder:
         if self._recording:
             self._store.batch.defer(self, self._tidy)
 
-    def _begin(self, source: str | None) -> Stays:
-        with suppress(OSError, ValueError):
-            if source and (Path(source).is_file() or Path(source).is_dir()):
-                self._recording = fingerprint(source, self._settings.source.topic)
-        if self._recording:
+    def _begin(self, frame: Frame) -> Stays:
+        if frame.fingerprint:
             with self._store.sql.snapshot(0):
-                self._played, self._covered = self._history.covered(self._recording, self._camera)
-        return Stays(self._camera, source)
+                self._played, self._covered = self._history.covered(frame.fingerprint, self._camera)
+        self._recording = frame.fingerprint
+        return Stays(self._camera, frame.source)
 
     def _is_news(self, thing: Sighting) -> bool:
         """A replay knows more, and so draws other visits from the same frames. They are left out,

@@ -2,7 +2,7 @@
 
 A refusal holds exemplars of a thing. "Never again" refuses what would have been recognized as
 that thing. "This is not X" is a nearest-neighbour rule: what is more like the exemplar than like
-X's own view is not X. So the real X is still found, however alike the two are.
+X's own view is not X. So the real X is still found.
 """
 
 from collections import defaultdict
@@ -22,6 +22,9 @@ _RATIO = 0.7  # of Lowe's test; strict, since no geometry checks the pairs
 _LEAST_PAIRS, _LEAST_SHARE = 8, 0.1  # of the keypoints, for one print to be another
 _PRINTED = 60  # keypoints from which the same print should be found again
 _ALIKE, _ALIKE_UNMATCHED = 0.7, 0.82  # the similarity of one thing; where its print does not fit
+# Times as many pairs as only the object's view has. An exemplar from the same camera matches the
+# object itself well too, in the print that the two share.
+_OUTWEIGHS = 3
 _SAME_LOOK = 0.9  # the similarity to an exemplar that no view outweighs
 
 
@@ -83,20 +86,27 @@ class Exclusions:
 
     def denies_looks(self, object_id: int, embeddings: dict[str, Array], alike: float) -> bool:
         """`alike` is the thing's similarity to the object's nearest view."""
-        looks = self.denied.get(object_id, ())
-        return any(look.similarity(embeddings) >= min(alike, _SAME_LOOK) for look in looks)
+        looks, least = self.denied.get(object_id, ()), min(max(alike, _ALIKE), _SAME_LOOK)
+        return any(look.similarity(embeddings) >= least for look in looks)
 
     def denies_print(self, object_id: int, stored: Array, picture: Array, outline: Array) -> bool:
         """`stored` are the descriptors of the view that has been placed at the outline."""
         # All of the thing, as the part that was searched may be just what the two have in common.
         live = print_within(picture, outline)
-        most = max(look.pairs(live) for look in self.denied[object_id])
-        return most > 0 and most >= Look({}, stored).pairs(live)
+        own = _matched(live, stored)
+        return any(
+            look.pairs(live) > _OUTWEIGHS * len(own - _matched(live, look.descriptors))
+            for look in self.denied[object_id]
+        )
 
     def denies_any(self, object_id: int, looks: Iterable[Look]) -> bool:
         """Whether one of these shows a thing that the object is not."""
         denied = self.denied.get(object_id)
         return bool(denied and any(own.shows(look) for look in looks for own in denied))
+
+
+def _matched(live: Array, stored: Array) -> set[int]:
+    return set(ratio_test(live, stored, _RATIO)[0].tolist())
 
 
 def _look(exemplar: dict[str, bytes]) -> Look:
