@@ -62,17 +62,21 @@ def is_part(outline: Array, track: Track) -> bool:
     return not track.strained and area(outline) < _MOST * area(track.outline)
 
 
-def is_taken(outline: Array, tracks: list[Track]) -> bool:
+def is_taken(outline: Array, velocity: Array, tracks: list[Track]) -> bool:
     """Whether an outline is mostly what is followed already: a part of a thing, or a group.
 
-    Where a track's print is missing, something else is in front of it.
+    Where a track's print is missing, or something passes, that is in front of it.
     """
     box, taken = box_of(outline), 0.0
     inner = (outline + outline.mean(axis=0)) / 2
     for track in tracks:
-        if box_overlap(box, track.box) > 0 and not (
-            track.firm and track.covers(inner).all() and not track.explains(inner).any()
-        ):
+        if not box_overlap(box, track.box) or track.is_passed_by(velocity):
+            continue
+        if track.firm:
+            there = not track.covers(inner).all() or track.explains(inner).any()
+        else:
+            there = not track.strained
+        if there:
             taken += overlap(outline, track.outline)
     return taken > _PART * area(outline)
 

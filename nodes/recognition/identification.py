@@ -76,12 +76,12 @@ class Identifier:
                 return "plain"
             wholeness = (region.objectness + (region.fixation.proposal or region.objectness)) / 2
             doubtful = wholeness < _WORTH_FOLLOWING or region.person > MOST_PERSON
-            if doubtful or is_taken(
-                region.outline, [t for t in self.tracker.tracks if t.firm or not t.strained]
-            ):
+            velocity = self.pictures.velocity(region.outline)
+            if doubtful or is_taken(region.outline, velocity, self.tracker.tracks):
                 found = self._search(region, self._unexplained(keypoints)).matches
                 return "recognized" if found else "unknown"
             track = self.tracker.start(region.outline)
+            track.velocity = velocity
         elif is_part(region.outline, track):
             return "recognized" if track.object_id else "candidate"
         track.take_mask(region, self.pictures)

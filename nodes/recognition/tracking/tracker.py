@@ -69,8 +69,8 @@ class Tracker:
             elif hidden := _hidden(first, second) or _hidden(second, first):
                 hidden.lose()
             elif shared_share(first.outline, second.outline) > _WITHIN:
-                part = min(first, second, key=lambda track: area(track.outline))
-                if not part.object_id and not (first if part is second else second).firm:
+                part, whole = sorted((first, second), key=lambda track: area(track.outline))
+                if not (part.object_id or whole.firm or whole.is_passed_by(part.velocity)):
                     self.end(part)
 
     def start(self, outline: Array) -> Track:

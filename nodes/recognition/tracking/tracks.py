@@ -10,9 +10,11 @@ from foveate.kernels.geometry.boxes import box_iou, box_of
 from foveate.kernels.geometry.homography import project, rectangle
 from foveate.kernels.geometry.polygons import area, inside
 from foveate.kernels.motion.alignment import Pyramid
+from foveate.kernels.motion.detector import advect
 from foveate.kernels.motion.silhouette import ColourPyramid
 from foveate.nodes.recognition.tracking.mask import MaskTracker
 from foveate.nodes.recognition.tracking.planar import PlanarTracker
+from foveate.nodes.scenes import picture_size
 from foveate.nodes.search.photometric import compare
 from foveate.stream.messages import Region, Scene
 
@@ -23,6 +25,7 @@ _DOUBTS = 3  # such tests, or masks, that must fail in a row for a tracker to be
 _ASTRAY = 0.3  # intersection over union with a firm view, below which a mask has slipped off
 _SMOOTHING = 0.25  # share of the velocity that each frame renews
 _MOVING = 0.04  # its own sizes a second
+_PASSING = 3.0  # times its speed, which no turn gives to a part of it
 _BETTER = 1.05
 
 
@@ -32,6 +35,12 @@ class Pictures:
     def __init__(self, scene: Scene, now: float) -> None:
         self.scene, self.now = scene, now
         self.grey, self.colour = Pyramid(scene.picture), ColourPyramid(scene.picture)
+
+    def velocity(self, outline: Array) -> Array:
+        """Of what is in an outline, by the flow: pixels a second, in the scene."""
+        scene, inner = self.scene, (outline + outline.mean(axis=0)) / 2
+        steps = advect(scene.flow, picture_size(scene), inner) - project(scene.camera, inner)
+        return np.asarray(np.median(steps, axis=0) / scene.elapsed)
 
 
 @dataclass(eq=False, slots=True, weakref_slot=True)
@@ -101,6 +110,11 @@ class Track:
         if self.planar and self.planar.held:
             return self.planar.explains(points)
         return np.zeros(len(points), np.bool_)
+
+    def is_passed_by(self, velocity: Array) -> bool:
+        """Whether a thing within it moves so much faster that it cannot be a part."""
+        least = _MOVING * self.bulk**0.5 + _PASSING * np.hypot(*self.velocity)
+        return bool(np.hypot(*velocity) > least)
 
     def covers(self, points: Array) -> Array:
         return inside(self.outline, points)
