@@ -4,19 +4,24 @@
 lazy from foveate.attention import attend, saliency_map
 lazy from foveate.database import Database
 lazy from foveate.keypoints import sift
+lazy from foveate.nodes.capture.sources.pushed import LiveFrames
 lazy from foveate.photos import recognize
 lazy from foveate.preparing import prepare
 lazy from foveate.recognizer import Recognizer
 lazy from foveate.settings import Settings
 lazy from foveate.stream.errors import FoveateError, InputError
+lazy from foveate.stream.messages import CameraInfo, Header
 lazy from foveate.stream.results import Result
 lazy from foveate.subscriber import subscribe
 lazy from foveate.watching import watch
 
 __all__ = [
+    "CameraInfo",
     "Database",
     "FoveateError",
+    "Header",
     "InputError",
+    "LiveFrames",
     "Recognizer",
     "Result",
     "Settings",

@@ -18,6 +18,7 @@ COMMANDS = (
     "teach",
     "recognize",
     "objects",
+    "history",
     "evaluate",
     "node",
     "keys",

@@ -167,6 +167,8 @@ class PhotoSearch:
         view, pose = cut_view(
             whole.picture, outline, whole.keypoints, fixation.features, False, embeddings
         )
+        if self._catalog.exclusions.refuses(embeddings, view.keypoints.descriptors):
+            return None
         events += [Event("forgotten", gone) for gone in self._catalog.make_room()]
         object_id, view_id = self._catalog.add_object(view)
         events.append(Event("learned", object_id))

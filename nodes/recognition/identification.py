@@ -189,9 +189,9 @@ class Identifier:
 
     def _displaces(self, match: Match, planar: PlanarTracker, rival: Track) -> bool:
         """Whether a match takes over a track that has another id."""
-        ours, theirs = self.catalog.name(match.object_id), self.catalog.name(rival.object_id)
         picture, held = self.pictures.scene.picture, rival.planar
-        twice = not (ours and theirs) and iou(planar.outline, rival.outline) > 0.5
+        twice = iou(planar.outline, rival.outline) > 0.5
+        twice = twice and self.catalog.may_merge(match.object_id, rival.object_id)
         if held and rival.firm:
             twice = twice and planar.shows_the_same(held)
             scores = [compare(p.view, picture, p.pose).score for p in (planar, held)]
@@ -203,4 +203,4 @@ class Identifier:
             self.scheduler.hasten(rival)
             self.learner.merging.prove(match.object_id, rival.object_id, self.pictures.now)
             return rival.object_id == match.object_id
-        return bool(ours) if twice else better
+        return bool(self.catalog.name(match.object_id)) if twice else better

@@ -111,6 +111,14 @@ class Finder:
             m for m in matches if m.confidence < LIKE_ITS_PHOTOS and catalog.is_flat(m.object_id)
         ]
         matches = [match for match in matches if match not in weak]
+        if denied := [match for match in matches if catalog.is_denied(match, picture)]:
+            # The search stopped at these, so the things' own objects may not have been tried.
+            ids = {match.object_id for match in denied}
+            without = {*without, *ids}
+            rest = self.find(picture, keypoints, features, only=only, without=without, brief=brief)
+            kept = rest.matches + [m for m in matches if m.object_id in ids and m not in denied]
+            kept.sort(key=lambda match: -match.confidence)
+            return Findings(kept, rest.hints, rest.refuted, rest.finished, rest.comparisons)
         return Findings(matches, weak + hints, refuted, finished, scan.comparisons)
 
     def _unverified(self, hypothesis: Hypothesis, live: Array) -> Match:

@@ -1,7 +1,7 @@
 """Decides what is stored: new objects, and new views of the objects in view."""
 
 from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
@@ -51,6 +51,7 @@ class Learner:
         self._catalog, self._tracker = catalog, tracker
         self._settings, self._events, self._network = settings, events, network
         self._votes: WeakKeyDictionary[Track, _Votes] = WeakKeyDictionary()
+        self._refused: WeakSet[Track] = WeakSet()
 
     def suggest(self, points: Array, pictures: Pictures) -> list[Request]:
         """With no network to propose things, keypoints that nothing accounts for do."""
@@ -72,6 +73,8 @@ class Learner:
         """Count a track's new mask towards storing it. None if there is nothing to store."""
         if track.object_id:
             self._seek_duplicate(track, candidates, pictures.now)
+        elif self._is_refused(track, region):
+            return None
         last = self._votes.pop(track, None)
         if not self._is_worth_storing(track, region, candidates, findings, pictures):
             if last and last.count > 1 and not track.object_id:
@@ -91,6 +94,17 @@ class Learner:
         """Raises `NoRoom` if the database is full of objects that must be kept."""
         for object_id in self._catalog.make_room({t.object_id for t in self._tracker.tracks}):
             self._tracker.take_up(Event("forgotten", object_id))
+
+    def _is_refused(self, track: Track, region: Region) -> bool:
+        """A track stays refused, so that turning the thing does not get its other side learned."""
+        exclusions = self._catalog.exclusions
+        if not exclusions.never:
+            self._refused.clear()
+        elif track not in self._refused and exclusions.refuses(
+            region.embeddings, region.descriptors
+        ):
+            self._refused.add(track)
+        return track in self._refused
 
     def _is_worth_storing(
         self,
