@@ -93,7 +93,7 @@ def _fields(info: CameraInfo) -> dict[str, object]:
     return {
         "image_width": int(info.width),
         "image_height": int(info.height),
-        "camera_matrix": {"data": [float(value) for value in info.k]},
+        "camera_matrix": {"data": list(info.k)},
         # Drivers pad the coefficients with zeros, to the length of the longest model.
         "distortion_coefficients": {"data": np.trim_zeros(np.array(info.d, float), "b").tolist()},
         "distortion_model": info.distortion_model or "plumb_bob",

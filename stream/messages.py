@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct, field
+from msgspec.structs import force_setattr
 
 from foveate.stream.results import Result
 
@@ -70,6 +71,11 @@ class CameraInfo(Struct, frozen=True):
     k: tuple[float, ...]  # the camera matrix, by rows
     d: tuple[float, ...] = ()
     distortion_model: str = "plumb_bob"
+
+    def __post_init__(self) -> None:
+        """ROS and OpenCV give arrays."""
+        for name in "k", "d":
+            force_setattr(self, name, tuple(np.ravel(getattr(self, name)).astype(float).tolist()))
 
 
 class Frame(Struct):

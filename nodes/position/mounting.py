@@ -15,8 +15,7 @@ def in_camera_frame(
     """A position and an orientation. Mirroring is the picture's fault, so only the turn counts."""
     if not camera.quarter_turns:
         return thing.position, thing.orientation
-    # Seen through a mirror, a camera is turned the other way.
-    mount = replace(camera, mirror=False, rotate=-camera.rotate if camera.mirror else camera.rotate)
+    mount = replace(camera, mirror=False)
     turn = np.eye(3)
     turn[:2, 0], turn[:2, 1] = from_upright(1, 0, mount), from_upright(0, 1, mount)
     orientation = thing.orientation and quaternion_of(turn @ rotation_of(thing.orientation))

@@ -21,6 +21,7 @@ _SIDE = 48  # samples across a thing, which bounds the work
 _RIM = 0.3  # share of the way from the outline to the innermost point
 _SURROUND = 0.15, 0.35  # its distances from the outline, in the thing's sizes
 _STANDING = 0.15  # share of a mask that must stand out
+_MOST = 0.5  # the share from which what stands out is the thing, whatever it touches
 _FLUSH = 0.7  # share of a mask that must have depth, if too little stands out
 _FLAT = 0.8  # share of a thing's points that lie on a plane, if it is flat
 _ROUGHNESS = 0.005, 0.02  # how far from it they may be: of the depth, or of the thing's size
@@ -96,12 +97,17 @@ def own_surface(depth: Array, outline: Array) -> Surface | None:
     core, surround = patch.core(), patch.surround()
     heights = patch.relief(surround)
     standing = patch.valid if heights is None else heights > RELIEF
-    # What also stands out around the thing is a hand, or something else in front of it.
-    foreign = standing[surround].mean() if surround.any() else 0.0
-    for chosen, least in (standing, _STANDING + 2 * foreign), (patch.valid, _FLUSH):
-        if chosen[core].sum() >= max(least * core.sum(), _FEWEST):
-            return patch.surface(chosen & core)
-    return None
+    standing_share = standing[core].mean()
+    if standing_share < _STANDING:
+        chosen, least = patch.valid & ~standing, _FLUSH
+    elif standing_share > _MOST:
+        chosen, least = standing, _MOST
+    else:
+        # A piece that goes on into the surround may be something else, in front of the thing.
+        pieces = cv2.connectedComponents(standing.view(np.uint8))[1]
+        chosen, least = standing & ~np.isin(pieces, pieces[surround]), _STANDING
+    enough = chosen[core].sum() >= max(least * core.sum(), _FEWEST)
+    return patch.surface(chosen & core) if enough else None
 
 
 def plane_relief(plane: Array, metres: Array) -> Array:

@@ -33,7 +33,7 @@ def test_systemd_accepts_the_unit(tmp_path, instance):
     command = ["systemd-analyze", "verify", tmp_path / instance]
     verdict = subprocess.run(command, capture_output=True, text=True)
     assert verdict.returncode == 0
-    assert name not in verdict.stderr and instance not in verdict.stderr
+    assert not re.search(r"foveate(@\w*)?\.service", verdict.stderr)
 
 
 def test_two_instances_of_the_template_run_side_by_side_with_the_shipped_settings(tmp_path):

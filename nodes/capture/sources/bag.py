@@ -61,7 +61,7 @@ def image_connections(
     reader: Reader, name: str, topic: str | None, besides: str | None = None, setting: str = "topic"
 ) -> list[Connection]:
     images = [c for c in reader.connections if c.msgtype in (_RAW, _COMPRESSED) and c.msgcount]
-    topics = sorted({c.topic for c in images if not _is_named(c.topic, besides)})
+    topics = sorted({c.topic for c in images if topic or not _is_named(c.topic, besides)})
     if not topics:
         raise InputError(f"{name} holds no pictures.")
     chosen = [t for t in topics if topic is None or _is_named(t, topic)]

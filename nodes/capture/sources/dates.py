@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
+
+lazy from PIL import ExifTags, Image
 
 _EARLIEST = datetime.fromisoformat("1990-01-01T00:00Z").timestamp()
 # Apple's own tag outlasts an export, which renews the other.
@@ -20,4 +23,15 @@ def video_date(metadata: Mapping[str, str]) -> float | None:
     for name in _TAGS:
         with suppress(KeyError, ValueError, OverflowError):
             return real_date(datetime.fromisoformat(tags[name]).timestamp())
+    return None
+
+
+def photo_date(path: Path) -> float | None:
+    """By its EXIF, in this computer's time zone unless that names one."""
+    with suppress(OSError, KeyError, ValueError, TypeError, SyntaxError, OverflowError):
+        with Image.open(path, formats=("JPEG", "HEIF")) as photo:
+            tags = photo.getexif().get_ifd(ExifTags.IFD.Exif)
+        taken = tags[ExifTags.Base.DateTimeOriginal].replace(":", "-", 2)
+        zone = tags.get(ExifTags.Base.OffsetTimeOriginal, "").strip(" :")
+        return real_date(datetime.fromisoformat(taken + zone).timestamp())
     return None

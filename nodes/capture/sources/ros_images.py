@@ -82,10 +82,9 @@ def camera_info(message: Any, image_topic: str) -> CameraInfo | None:
     """None for a camera that was never calibrated. By ROS's custom, `rect` marks rectified ones."""
     k, d, model = message.k, message.d, message.distortion_model or "plumb_bob"
     if "image_rect" in image_topic and message.p[0]:
-        k, d, model = np.reshape(message.p, (3, 4))[:, :3].ravel(), (), "plumb_bob"
+        k, d, model = np.reshape(message.p, (3, 4))[:, :3], (), "plumb_bob"
     if not k[0]:
         return None
-    k, d = tuple(map(float, k)), tuple(map(float, d))
     return CameraInfo(int(message.width), int(message.height), k, d, model)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from foveate.nodes.capture.depth import as_millimetres
+from foveate.nodes.capture.sources.dates import photo_date
 from foveate.nodes.capture.sources.feed import DEFAULT_RATE, Feed, Shot, Shots
 from foveate.nodes.capture.sources.images import as_bgr, read_image
 from foveate.stream.errors import FoveateError, InputError, Report
@@ -35,7 +36,7 @@ def _photos(paths: list[Path], name: str, rate: float, report: Report) -> Shots:
     unread = 0
     for number, path in enumerate(paths):
         try:
-            yield Shot(number / rate, read_image(path), file=path)
+            yield Shot(number / rate, read_image(path), date=photo_date(path), file=path)
         except InputError as error:
             if len(paths) == 1:
                 raise
