@@ -31,10 +31,17 @@ class JsonLines(Sink):
         if source := getattr(result, "source", None):  # a file's name need not be UTF-8
             source = os.fsencode(source).decode(errors="backslashreplace")
             result = msgspec.structs.replace(result, source=source)
+        self._put(msgspec.json.encode(result) + b"\n")
+
+    def begin(self) -> None:
+        """Replace the file now, for a command that may have no result."""
+        self._put(b"")
+
+    def _put(self, line: bytes) -> None:
         try:
             if self._file is None:
                 self._file = self._path.open("wb") if self._path else sys.stdout.buffer
-            self._file.write(msgspec.json.encode(result) + b"\n")
+            self._file.write(line)
             self._file.flush()
         except BrokenPipeError:
             raise  # the reader has had enough, as `head` does

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from io import BytesIO
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from foveate.nodes.capture.sources.dates import real_date
 from foveate.nodes.capture.sources.feed import Feed, Shot, Shots
-from foveate.nodes.capture.sources.images import as_bgr, decode_image
-from foveate.nodes.capture.sources.ros_images import RawImages, camera_info
+from foveate.nodes.capture.sources.ros_images import (
+    RawImages,
+    camera_info,
+    camera_info_topic,
+    header_of,
+)
 from foveate.nodes.ros import message_types
 from foveate.stream.errors import FoveateError, InputError
-from foveate.stream.messages import CameraInfo, Header
+from foveate.stream.messages import CameraInfo
 
 if TYPE_CHECKING:
     from rosbags.interfaces import Connection
@@ -72,11 +75,6 @@ def image_connections(
     return [connection for connection in images if connection.topic == chosen[0]]
 
 
-def header_of(message: Any) -> Header:
-    stamp = message.header.stamp
-    return Header(stamp.sec * 10**9 + stamp.nanosec, message.header.frame_id)
-
-
 def _is_named(topic: str, name: str | None) -> bool:
     return name is not None and topic.lstrip("/") == name.lstrip("/")
 
@@ -85,17 +83,17 @@ def _camera_info(reader: Reader, images: list[Connection], name: str) -> CameraI
     """The calibration beside the image topic, or else one of the same optical frame."""
     topic = images[0].topic
     infos = [c for c in reader.connections if c.msgtype == _INFO and c.msgcount]
-    beside = PurePosixPath(topic.removesuffix("/compressed")).parent / "camera_info"
+    beside = camera_info_topic(topic)
 
     def first(connection: Connection) -> Any:
         data = next(reader.messages([connection]))[2]
         return message_types().deserialize_cdr(data, connection.msgtype)
 
     try:
-        for connection in sorted(infos, key=lambda c: c.topic != str(beside)):
+        for connection in sorted(infos, key=lambda c: c.topic != beside):
             info = first(connection)
             same_frame = info.header.frame_id == first(images[0]).header.frame_id != ""
-            if same_frame or connection.topic == str(beside):
+            if same_frame or connection.topic == beside:
                 return camera_info(info, topic)
     except Exception:
         raise InputError(f"{name} is damaged or cut off.") from None
@@ -105,16 +103,12 @@ def _camera_info(reader: Reader, images: list[Connection], name: str) -> CameraI
 def _shots(
     reader: Reader, messages: Messages, types: Typestore, name: str, info: CameraInfo | None
 ) -> Shots:
-    count, raw_image = 0, RawImages(name)
+    count, picture_of = 0, RawImages(name)
     with closing(reader):
         try:
             for connection, received, data in messages:
                 message: Any = types.deserialize_cdr(data, connection.msgtype)
-                if connection.msgtype == _RAW:
-                    image = raw_image(message)
-                else:
-                    image = as_bgr(decode_image(BytesIO(message.data), f"Frame {count} of {name}"))
-                header = header_of(message)
+                image, header = picture_of(message), header_of(message)
                 date = real_date(header.nanoseconds / 10**9) or real_date(received / 10**9)
                 stamp = (header.nanoseconds or received) / 10**9
                 yield Shot(stamp, image, header, date=date, camera_info=info)

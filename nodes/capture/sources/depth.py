@@ -7,10 +7,10 @@ from typing import Any
 
 from foveate.kernels.arrays import Array
 from foveate.nodes.capture.depth import NO_OPTICS, check_aligned
-from foveate.nodes.capture.sources.bag import header_of, image_connections, open_reader
+from foveate.nodes.capture.sources.bag import image_connections, open_reader
 from foveate.nodes.capture.sources.depth_folder import DepthFolder
 from foveate.nodes.capture.sources.feed import Feed, Shot, Shots
-from foveate.nodes.capture.sources.ros_images import depth_image
+from foveate.nodes.capture.sources.ros_images import depth_image, header_of
 from foveate.nodes.ros import message_types
 from foveate.nodes.settings.camera import CameraSettings
 from foveate.nodes.settings.source import SourceSettings

@@ -27,14 +27,16 @@ class LiveFrames(Closing):
         depth: Array | None = None,
         camera_info: CameraInfo | None = None,
         header: Header | None = None,
+        missed: int = 0,
     ) -> None:
         """Offer a BGR frame, from any thread. It is copied, and this never waits.
 
-        `depth` is aligned with it: uint16 millimetres, or floats in metres.
+        `depth` is aligned with it: uint16 millimetres, or floats in metres. `missed` frames were
+        lost before this one, and count as dropped.
         """
         shot = given_shot(image, depth)._replace(header=header, camera_info=camera_info)
         if self._source:
-            self._source.push(shot)
+            self._source.push(shot, missed)
 
     def close(self) -> None:
         self._closed = True
@@ -56,10 +58,11 @@ class _Pushed(Live):
         self._clock.resume()
         self._thread.start()
 
-    def push(self, shot: Shot) -> None:
+    def push(self, shot: Shot, missed: int) -> None:
         stamped = shot.header.nanoseconds / 1e9 if shot.header else 0
         with self._changed:
             self.mode = "{1}×{0} BGR".format(*shot.image.shape)
+            self._count += max(missed, 0)
             self._offer(self._clock.time(stamped or time.monotonic()), shot)
 
     def end(self) -> None:

@@ -1,5 +1,7 @@
 """The pixels of ROS's `sensor_msgs/Image`, as BGR or as depth, and its `CameraInfo`."""
 
+from io import BytesIO
+from pathlib import PurePosixPath
 from typing import Any
 
 import cv2
@@ -7,9 +9,9 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.nodes.capture.depth import as_millimetres
-from foveate.nodes.capture.sources.images import as_bgr, bits_in_use
+from foveate.nodes.capture.sources.images import as_bgr, bits_in_use, decode_image
 from foveate.stream.errors import FoveateError, InputError
-from foveate.stream.messages import CameraInfo
+from foveate.stream.messages import CameraInfo, Header
 
 # Channels, bytes in each, and the conversion. OpenCV names a Bayer pattern by its second row.
 _ENCODINGS: dict[str, tuple[int, int, int | None]] = {
@@ -42,13 +44,17 @@ _PNG = b"\x89PNG"
 
 
 class RawImages:
-    """Converts the messages of one topic."""
+    """Converts the messages of one topic: each an `Image` or a `CompressedImage`."""
 
     def __init__(self, name: str) -> None:
-        self._name = name
+        self._name, self._count = name, -1
         self._bits = 8  # the most that any picture has used, so that a dark one stays dark
 
     def __call__(self, message: Any) -> Array:
+        self._count += 1
+        if not hasattr(message, "encoding"):
+            subject = f"Frame {self._count} of {self._name}"
+            return as_bgr(decode_image(BytesIO(message.data), subject))
         if message.encoding in _PLANAR:
             return as_bgr(cv2.cvtColor(_planes(message), _PLANAR[message.encoding]))
         if message.encoding not in _ENCODINGS:
@@ -86,6 +92,16 @@ def camera_info(message: Any, image_topic: str) -> CameraInfo | None:
     if not k[0]:
         return None
     return CameraInfo(int(message.width), int(message.height), k, d, model)
+
+
+def header_of(message: Any) -> Header:
+    stamp = message.header.stamp
+    return Header(stamp.sec * 10**9 + stamp.nanosec, message.header.frame_id)
+
+
+def camera_info_topic(image_topic: str) -> str:
+    """Where image_transport puts a topic's calibration."""
+    return str(PurePosixPath(image_topic.removesuffix("/compressed")).parent / "camera_info")
 
 
 def _compressed_depth(message: Any, name: str) -> Array:

@@ -160,12 +160,14 @@ def test_a_live_program_gets_positions_and_its_recording_replays_them(rig, tmp_p
     with foveate.watch(frames, rig.db, learn=False, rotate=90, settings=settings) as results:
         for number, given in enumerate([depth / 1000, depth, depth[::2, ::2]], 1):
             header = Header(number * 10**8, "eye")
-            frames.put(image, depth=given, camera_info=info, header=header)
-            things += next(results).objects
+            frames.put(image, depth=given, camera_info=info, header=header, missed=2)
+            result = next(results)
+            things += result.objects
         frames.close()
         assert not list(results)
     assert_poses(rig, things[:2], [(PLACE, TURN)] * 2)
     assert things[2].position is None
+    assert result.dropped >= 4
     assert "The depth is 240×320 and the picture 480×640" in caplog.text
 
     with rosbag2.Reader(tmp_path / "bag") as bag:
@@ -173,7 +175,7 @@ def test_a_live_program_gets_positions_and_its_recording_replays_them(rig, tmp_p
         for connection, _, data in bag.messages():
             message = message_types().deserialize_cdr(data, connection.msgtype)
             firsts.setdefault(connection.topic, message.detections[:1])
-    for topic in ["/foveate/detections"]:
+    for topic in "/foveate/detections", "/foveate/detections_3d":
         point = firsts[topic][0].results[0].pose.pose.position
         assert miss((-point.y, point.x, point.z), PLACE) < 0.02
 
