@@ -80,7 +80,8 @@ def print_table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     print(
         "\n".join(
             "  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in (heads, *rows)
-        )
+        ),
+        flush=True,  # before whatever is then said on standard error
     )
 
 

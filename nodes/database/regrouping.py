@@ -58,11 +58,13 @@ def unmerge(store: Store, object_id: int) -> Merge:
             raise InputError(f"That merge cannot be undone, as object {empty} would have no view.")
         pictures = store.history.take_pictures(heir.id)
         sql.rows("DELETE FROM aliases WHERE id = ?", object_id)
-        _take_name_back(store, old, heir.id)
+        sql.rows("UPDATE objects SET name = NULL WHERE id = ? AND name = ?", heir.id, old.name)
         name = None if old.name and store.named(old.name) else old.name
         sql.rows("INSERT INTO objects VALUES (?, ?, ?, ?, ?)", object_id, name, *old[3:])
         for alias in ids:
             sql.rows("UPDATE aliases SET object = ? WHERE id = ?", object_id, alias)
+        passed_on = "name = ? AND id IN (SELECT id FROM aliases WHERE object = ?)"
+        sql.rows(f"UPDATE merges SET name = NULL WHERE {passed_on}", old.name, heir.id)
         for view_id in own:
             sql.rows("UPDATE views SET object = ? WHERE id = ?", object_id, view_id)
         sql.rows("DELETE FROM origins WHERE object = ?", object_id)
@@ -93,13 +95,3 @@ def _merged_into(object_id: int, merges: dict[int, Merge]) -> set[int]:
     while more := {merge.id for merge in merges.values() if merge.heir in ids} - ids:
         ids |= more
     return ids
-
-
-def _take_name_back(store: Store, old: Merge, heir: int) -> None:
-    """From the heir, and from the records of the merges that passed it on."""
-    store.sql.rows("UPDATE objects SET name = NULL WHERE id = ? AND name = ?", heir, old.name)
-    store.sql.rows(
-        "UPDATE merges SET name = NULL "
-        "WHERE name = ? AND id IN (SELECT id FROM aliases WHERE object = ?)",
-        *(old.name, heir),
-    )

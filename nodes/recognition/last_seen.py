@@ -36,6 +36,9 @@ def last_seen_picture(
     """A JPEG with the thing's box drawn in. `zoom` is the frame's pixels to one of the picture."""
     reach = 2 * round(_MARGIN * people.size**0.5) + 1
     near = cv2.dilate((people > _MAY_BE_PERSON).view(np.uint8), np.ones((reach, reach), np.uint8))
+    # Clothes may be missed between a head and hands that are found.
+    for contour in cv2.findContours(near, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        cv2.fillConvexPoly(near, cv2.convexHull(contour), (1,))
     own = fill(np.array(thing.outline, np.float32) / zoom, people.shape)
     shown = without_ignored(picture, camera, zoom).copy()
     shown[np.where(own, people > _SURELY_PERSON, near) > 0] = _GREY

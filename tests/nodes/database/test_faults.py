@@ -196,3 +196,23 @@ def test_a_learner_gives_up_on_a_held_file_and_can_still_read(filled, view):
             learner.mark_seen([2], again=True)
             assert learner.view(1).taught
         assert learner.add_object([view()])[0] == 4
+
+
+def test_a_learner_killed_inside_a_commit_does_not_stop_another(filled, spawn, view):
+    with Store(filled, mode="write") as hall:
+        hall.claim_learning("hall")
+        code = """
+            store = Store(path, mode="write")
+            store.claim_learning("door")
+            print(store.add_object([view])[0])
+            store.sql.rows("PRAGMA cache_size = 1")
+            store.sql.rows("PRAGMA cache_spill = 1")
+            with store.transaction():
+                for _ in range(20):
+                    store.add_object([view])
+                os.kill(os.getpid(), 9)
+        """
+        assert spawn(code).communicate()[0] == "4\n"
+        assert hall.changed()
+        assert hall.add_object([view(9)])[0] == 5
+        assert list(hall.names()) == [1, 2, 3, 4, 5]
