@@ -1,0 +1,1 @@
+"""Searching recordings for known objects, much faster than a replay."""
