@@ -9,13 +9,15 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.fitting import fit_pose
 from foveate.kernels.geometry.homography import plausible
+from foveate.kernels.geometry.polygons import area
 from foveate.kernels.matching.exact import ratio_test
 from foveate.kernels.motion.alignment import Pyramid
 from foveate.nodes.database.view import View
 from foveate.nodes.recognition.tracking.planar import PlanarTracker
 
+_RECTANGULAR = 0.85  # share of its rectangle that an outline fills; a disc fills 0.79
 # The corners of a square, at the points where four samples stand for its whole area.
-CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / (2 * 3**0.5)
+_CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / (2 * 3**0.5)
 _RATIO, _TOLERANCE, _FEWEST_PAIRS = 0.8, 3.0, 10
 _SAME_FACE = 0.6  # share of a view's patches that must be found
 
@@ -41,6 +43,28 @@ class Rectangle(NamedTuple):
     def at(self, shares: Array) -> Array:
         """Points by their shares of the width and the height, from the centre."""
         return np.asarray(self.centre + shares @ self.axes)
+
+
+class Model(NamedTuple):
+    """Four points of a flat face."""
+
+    pixels: Array  # in its view
+    points: Array  # the same from its middle, along its own axes
+    sides: Array
+
+
+@lru_cache(maxsize=64)
+def model_of(view: View) -> Model:
+    bounds = Rectangle.around(view.outline)
+    pixels = bounds.at(_CORNERS)
+    return Model(pixels, (pixels - bounds.centre) @ own_axes(view.outline).T, bounds.sides)
+
+
+def own_axes(outline: Array) -> Array:
+    """Unit vectors across and down: along a rectangular thing's sides, and else the picture's."""
+    bounds = Rectangle.around(outline)
+    rectangular = area(outline) > _RECTANGULAR * bounds.sides.prod() > 0
+    return bounds.axes / bounds.sides[:, None] if rectangular else np.eye(2)
 
 
 @lru_cache(maxsize=64)

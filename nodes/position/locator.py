@@ -1,26 +1,27 @@
 """Gives each sighting what can be known of its position, orientation and extent."""
 
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
-from statistics import median
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry.homography import project
+from foveate.kernels.geometry.homography import as_points, project
 from foveate.nodes.bearing import Bearings
 from foveate.nodes.database.errors import Missing
-from foveate.nodes.database.view import View, focus
-from foveate.nodes.position.faces import CORNERS, Rectangle, front_in
+from foveate.nodes.database.view import View
+from foveate.nodes.position.faces import Rectangle, front_in, model_of, own_axes
 from foveate.nodes.position.planar import pose_from_points, pose_from_rays
 from foveate.nodes.position.rotations import quaternion_of
 from foveate.nodes.position.surface import Surface, depth_on, own_surface
 from foveate.nodes.search.catalog import Catalog
 from foveate.stream.results import Sighting
 
-_MEASUREMENTS = 5  # of a size, whose median is taken
-_GROWTH = 1.05  # what is slanted or partly hidden seems smaller, so a size only grows
+_FEWEST_SIZES, _MOST_SIZES = 5, 300  # a track's latest measurements, from which a size is taken
+_SAME_SIZE = 0.02
 _BORDER = 2  # pixels within which an outline touches the picture's edge
 _CROSS = np.array([[0, 0], [-0.5, 0], [0.5, 0], [0, -0.5], [0, 0.5]])
 
@@ -51,7 +52,7 @@ class _Memory:
     views: list[int] = field(default_factory=list)  # of its object, when `front` was chosen
     front: View | None = None
     rotation: Array | None = None
-    sizes: list[float] = field(default_factory=list)
+    sizes: deque[float] = field(default_factory=lambda: deque(maxlen=_MOST_SIZES))
 
 
 class Locator:
@@ -94,36 +95,39 @@ class Locator:
         views: list[View] = []
         with suppress(Missing):
             views = [self._catalog.view(view) for view in view_ids]
-        front = min(views, key=lambda view: not view.taught, default=None)
-        # Where nothing bounds the object in its photo, its middle and its sides are unknown.
-        return None if front is None or focus(front.outline, front.taught).any() else front
+        return min(views, key=lambda view: not view.taught, default=None)
 
     def _measured(self, thing: Sighting, face: Print | None, surface: Surface) -> _Placement | None:
         rough = self._by_outline(thing)
-        rough = rough and rough.scaled(surface.depth)
         plane = surface.plane(float(rough.sides.max())) if face and rough else None
-        if face is None or plane is None:
-            return rough
-        bounds = Rectangle.around(face.view.outline)
-        points = bounds.at(CORNERS)
-        pixels = project(face.pose, points)
+        if face and plane is not None and (flat := self._on_plane(face, plane)):
+            return flat
+        return rough and rough.scaled(surface.depth)
+
+    def _on_plane(self, face: Print, plane: Array) -> _Placement | None:
+        """The outline is laid on the measured plane, which undoes any slant of the stored view."""
+        model = model_of(face.view)
+        pixels = project(face.pose, model.pixels)
         if (rays := self._rays(pixels)) is None:
-            return rough
+            return None
         placed = np.c_[rays, np.ones(len(rays))] * depth_on(plane, pixels)[:, None]
-        rotation, middle, scale = pose_from_points(points - bounds.centre, placed)
-        return _Placement(middle, bounds.sides * scale, rotation)
+        rotation, shift = pose_from_points(model.points, placed)
+        flat = (placed - shift) @ rotation[:, :2]
+        to_plane = cv2.getPerspectiveTransform(as_points(model.pixels), as_points(flat))
+        outline = project(to_plane, face.view.outline)
+        bounds = Rectangle.around(outline)
+        middle = shift + rotation[:, :2] @ bounds.centre
+        rotation[:, :2] = rotation[:, :2] @ own_axes(outline).T
+        return _Placement(middle, bounds.sides, rotation)
 
     def _by_print(self, face: Print, memory: _Memory) -> _Placement | None:
-        bounds = Rectangle.around(face.view.outline)
-        points = bounds.at(CORNERS)
-        rays = self._rays(project(face.pose, points))
-        if rays is None or not (
-            pose := pose_from_rays(points - bounds.centre, rays, memory.rotation)
-        ):
+        model = model_of(face.view)
+        rays = self._rays(project(face.pose, model.pixels))
+        if rays is None or not (pose := pose_from_rays(model.points, rays, memory.rotation)):
             return None
         memory.rotation, middle = pose
         # A view that was learned may have been at any slant itself.
-        return _Placement(middle, bounds.sides, memory.rotation if face.view.taught else None)
+        return _Placement(middle, model.sides, memory.rotation if face.view.taught else None)
 
     def _by_outline(self, thing: Sighting) -> _Placement | None:
         """As if it faced the camera, at a depth of 1."""
@@ -138,10 +142,12 @@ class Locator:
         return np.array(rays) if all(rays) else None
 
     def _remember(self, object_id: int, placement: _Placement | None, memory: _Memory) -> None:
-        if placement and placement.whole:
-            memory.sizes.append(float(placement.sides.max()))
-        if len(memory.sizes) == _MEASUREMENTS:
-            metres, known = median(memory.sizes), self._catalog.size(object_id)
-            memory.sizes.clear()
-            if known is None or metres > _GROWTH * known:
+        """What is slanted or partly hidden seems smaller, so the upper quartile counts."""
+        if not (placement and placement.whole):
+            return
+        memory.sizes.append(float(placement.sides.max()))
+        if len(memory.sizes) >= _FEWEST_SIZES:
+            metres = sorted(memory.sizes)[3 * len(memory.sizes) // 4]
+            known = self._catalog.size(object_id)
+            if known is None or abs(metres / known - 1) > _SAME_SIZE:
                 self._catalog.remember_size(object_id, round(metres, 4))

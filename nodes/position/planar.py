@@ -31,10 +31,9 @@ def pose_from_rays(points: Array, rays: Array, last: Array | None) -> tuple[Arra
     return poses[0][1:] if poses else None
 
 
-def pose_from_points(points: Array, placed: Array) -> tuple[Array, Array, float]:
-    """The rotation, shift and scale that take centred points of a plane to (N, 3) measured ones."""
+def pose_from_points(points: Array, placed: Array) -> tuple[Array, Array]:
+    """The same, onto (N, 3) measured points of a plane. `points` are centred, and at any scale."""
     shift = placed.mean(axis=0)
-    axes = np.linalg.lstsq(points, placed - shift)[0].T
-    left, scales, right = np.linalg.svd(axes, full_matrices=False)
+    left, _, right = np.linalg.svd((placed - shift).T @ points, full_matrices=False)
     across, down = (left @ right).T
-    return np.c_[across, down, np.cross(across, down)], shift, float(scales.mean())
+    return np.c_[across, down, np.cross(across, down)], shift

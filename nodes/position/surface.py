@@ -17,7 +17,7 @@ from foveate.kernels.geometry.boxes import box_of
 from foveate.kernels.segmentation.masks import fill
 
 RELIEF = 0.015  # share of the depth by which a point must be nearer than a plane, to stand out
-_SIDE = 48  # samples across a thing, which bounds the work
+_SIDE = 32  # samples across a thing, which bounds the work
 _RIM = 0.3  # share of the way from the outline to the innermost point
 _SURROUND = 0.15, 0.35  # its distances from the outline, in the thing's sizes
 _STANDING = 0.15  # share of a mask that must stand out
@@ -27,7 +27,7 @@ _FLAT = 0.8  # share of a thing's points that lie on a plane, if it is flat
 _ROUGHNESS = 0.005, 0.02  # how far from it they may be: of the depth, or of the thing's size
 _FEWEST = 8  # samples
 _TRIALS = np.random.default_rng(0).random((32, 3))  # fixed, so that a replay is exact
-_SCORED = 256  # samples by which a trial plane is judged
+_FITTED = 256  # the most samples that a plane is fitted to
 
 
 class Surface(NamedTuple):
@@ -41,8 +41,8 @@ class Surface(NamedTuple):
         return float(np.median(self.metres))
 
     def plane(self, size: float) -> Array | None:
-        """None unless it is flat. `size` is the thing's, in metres."""
-        tolerance = max(_ROUGHNESS[0], _ROUGHNESS[1] * size / self.depth)
+        """None unless it is flat. `size` is the thing's, as a share of its depth."""
+        tolerance = max(_ROUGHNESS[0], _ROUGHNESS[1] * size)
         plane = fit_plane(self.pixels, self.metres, tolerance)
         if plane is None:
             return None
@@ -124,6 +124,8 @@ def fit_plane(pixels: Array, metres: Array, tolerance: float) -> Array | None:
     """(a, b, c) with 1 / depth = a·x + b·y + c for as many points as can be, by RANSAC."""
     if len(metres) < _FEWEST:
         return None
+    every = len(metres) // _FITTED + 1
+    pixels, metres = pixels[::every], metres[::every]
     centre = pixels.mean(axis=0)
     terms = np.c_[pixels - centre, np.ones(len(metres))] * metres[:, None]  # times a plane is 1
     triples = terms[(_TRIALS * len(terms)).astype(int)]
@@ -131,7 +133,7 @@ def fit_plane(pixels: Array, metres: Array, tolerance: float) -> Array | None:
     if not len(triples):
         return None
     planes = np.linalg.solve(triples, np.ones(3))
-    misses = abs(planes @ terms[:: len(terms) // _SCORED + 1].T - 1)
+    misses = abs(planes @ terms.T - 1)
     plane = planes[np.minimum(misses, tolerance).sum(axis=1).argmin()]
     near = terms[abs(terms @ plane - 1) < tolerance]
     a, b, c = np.linalg.lstsq(near.T @ near, near.sum(axis=0))[0]

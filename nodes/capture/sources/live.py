@@ -64,6 +64,7 @@ class Paced(Live):
     def __init__(self, feed: Feed, again: Callable[[], Feed] | None, skip: float) -> None:
         super().__init__()
         self.mode = feed.mode
+        self.total = None if again else feed.total
         self._steps, self._stepped = math.inf, 0
         self._feed, self._again, self._skip = feed, again, 0 if again else skip
         self._thread.start()

@@ -24,9 +24,9 @@ class Rig:
         self.settings = {"camera": {"field_of_view": self.field_of_view}}
         self._random = np.random.default_rng(0)
 
-    def teach(self, *, sized):
-        """From a photo that was taken face on, off the optical axis."""
-        image, depth = self.shoot((0.05, 0.02, 0.36))
+    def teach(self, *, sized, turn=(0, 0, 0)):
+        """From a photo that was taken off the optical axis."""
+        image, depth = self.shoot((0.05, 0.02, 0.4), turn)
         with foveate.Database(self.db) as db:
             db.teach("tea", np.dstack([image, np.uint8(255) * (depth < 1000)]))
             if sized:

@@ -60,11 +60,16 @@ def test_a_print_of_known_size_has_its_pose_without_depth(rig, path):
 
 def test_the_pose_refers_to_the_first_view_while_a_slanted_one_is_followed(rig):
     rig.teach(sized=True)
-    image, depth = rig.shoot((0, 0, 0.5), (0, 45, 0))
-    with foveate.Database(rig.db) as db:
-        db.teach("tea", np.dstack([image, np.uint8(255) * (depth < 1000)]))
-    poses = [((0, 0, 0.5), (0, 45, 0))] * 3
+    rig.teach(sized=True, turn=(0, 45, 0))
+    poses = [((0.05, 0.02, 0.4), (0, 45, 0))] * 3
     assert_poses(rig, follow(rig, poses), poses)
+
+
+@pytest.mark.parametrize(("taught", "depth"), [((0, 0, 20), False), ((35, 10, 20), True)])
+def test_a_view_may_be_askew_and_with_depth_even_slanted(rig, taught, depth):
+    rig.teach(sized=not depth, turn=taught)
+    poses = [(PLACE, (25, 0, 0))] * 3
+    assert_poses(rig, follow(rig, poses, depth=depth), poses)
 
 
 def test_without_a_size_or_depth_there_is_an_orientation_alone(rig):
