@@ -1,6 +1,7 @@
 """Learn and recognize objects in video, in real time."""
 
 # Numba and OpenCV take seconds to import, and `foveate --help` needs neither.
+lazy from foveate.archive.searching import search
 lazy from foveate.attention import attend, saliency_map
 lazy from foveate.database import Database
 lazy from foveate.keypoints import sift
@@ -29,6 +30,7 @@ __all__ = [
     "prepare",
     "recognize",
     "saliency_map",
+    "search",
     "sift",
     "subscribe",
     "watch",

@@ -17,6 +17,7 @@ COMMANDS = (
     "attend",
     "teach",
     "recognize",
+    "search",
     "objects",
     "history",
     "evaluate",
