@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from foveate.nodes.capture.sources.pushed import LiveFrames
 from foveate.nodes.database.location import path_or_default
 from foveate.pipeline.outputs import Taker, check_outputs, running
 from foveate.pipeline.supervisor import Pipeline
@@ -18,6 +17,7 @@ from foveate.stream.errors import InputError
 from foveate.stream.health import Health
 from foveate.stream.messages import Array
 from foveate.stream.results import Result
+lazy from foveate.nodes.capture.sources.pushed import LiveFrames
 
 
 def watch(
@@ -50,7 +50,8 @@ def watch(
     path = path_or_default(db).absolute()
     check_outputs(loaded, source, path, settings)
     errors: list[Exception] = []
-    if not isinstance(source, int | str | PathLike | list | tuple | np.ndarray | LiveFrames):
+    whole = isinstance(source, int | str | PathLike | list | tuple | np.ndarray)
+    if not (whole or isinstance(source, LiveFrames)):
         source = _guarded(_frames(source), errors)
     pipeline = Pipeline(source, path, loaded, learn=learn, realtime=realtime, find=_target(find))
     try:

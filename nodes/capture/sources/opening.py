@@ -109,7 +109,7 @@ def _source(
     skip: float,
     optics: CameraSettings,
 ) -> Source:
-    if isinstance(spec, LiveFrames):
+    if not isinstance(spec, int | str) and isinstance(spec, LiveFrames):
         return spec.open(settings)
     opener = partial(_open_feed, spec, name, settings, realtime, report)
     if settings.depth:
