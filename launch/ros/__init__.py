@@ -1,0 +1,1 @@
+"""Foveate as a node of a live ROS 2 graph."""
