@@ -1,6 +1,5 @@
 """`foveate demo`."""
 
-import time
 from pathlib import Path
 lazy from tempfile import TemporaryDirectory
 
@@ -37,24 +36,14 @@ def demo(
         db = Path(folder, "demo.db")
         check_outputs(settings, DEMO, db, config)
         pipeline = Pipeline(DEMO, db, settings, report=say)
-        operate(pipeline, viewer=not headless, narrate=Narrator(paced=not headless).tell)
+        operate(pipeline, viewer=not headless, narrate=_narrate)
 
 
-class Narrator:
-    """Says what happens and, for a viewer, holds the replay to the scene's own pace."""
-
-    def __init__(self, *, paced: bool) -> None:
-        self._paced = paced
-        self._zero = 0.0  # when the scene began, on the monotonic clock
-
-    def tell(self, recognized: Recognized) -> None:
-        result = recognized.result
-        learned = {event.id for event in result.events if event.type == "learned"}
-        for event in result.events:
-            if event.type == "learned":
-                say(f"{result.time:5.1f} s  learned object {event.id}")
-            elif event.type == "appeared" and event.id not in learned:
-                say(f"{result.time:5.1f} s  recognized object {event.id}")
-        if self._paced:
-            self._zero = max(self._zero, time.monotonic() - result.time)
-            time.sleep(max(0.0, self._zero + result.time - time.monotonic()))
+def _narrate(recognized: Recognized) -> None:
+    result = recognized.result
+    learned = {event.id for event in result.events if event.type == "learned"}
+    for event in result.events:
+        if event.type == "learned":
+            say(f"{result.time:5.1f} s  learned object {event.id}")
+        elif event.type == "appeared" and event.id not in learned:
+            say(f"{result.time:5.1f} s  recognized object {event.id}")

@@ -1,5 +1,6 @@
 """What `run`, `demo` and `node` share: signals, the viewer, the status line and the summary."""
 
+import math
 import signal
 import sys
 import time
@@ -19,53 +20,79 @@ from foveate.stream.messages import Recognized
 lazy from foveate.viewer.server import Viewer
 
 _INTERRUPTED = 128 + signal.SIGINT
+_LONGEST_GAP = 1.0  # seconds that a paced replay waits where the recording has a gap
 _LAST_CALL = 15  # seconds from a signal until a run that is stuck on a full pipe is ended by force
 
 
 def operate(pipeline: Pipeline, *, viewer: bool, narrate: Taker | None = None) -> None:
     """Run a pipeline to its end, for a user at a terminal or for a service manager.
 
-    `narrate` is for the demo, which sets its own pace and leaves nothing to name.
+    `narrate` is for the demo, which a viewer sees at its own pace.
     """
-    tally, page = Tally(), None
-    with _stopping_on_signals(pipeline) as signals, ExitStack() as serving:
-        with running(pipeline) as takers:
-            takers += [tally.add, narrate] if narrate else [tally.add]
-            if mode := pipeline.health().mode:
-                say(f"{describe(pipeline.source)}: {mode}")
-            if viewer and not pipeline.stopped:
-                from foveate.viewer.server import Viewer
-
-                page = serving.enter_context(Viewer(pipeline, paced=narrate is not None))
-                say(f"Viewer: {page.address}")
-                takers.append(page.show)
-            _deliver(pipeline, takers, tally)
-        if tally.results:
-            say(tally.summary())
-        interrupted = signal.SIGINT in signals
-        # A replay may be over in seconds. A program that started it is not kept waiting.
-        if page and pipeline.may_learn and not narrate and sys.stderr.isatty():
-            _stay_for_naming(page, signals)
+    runs, page = [pipeline], None
+    paced = viewer and narrate is not None
+    with _stopping_on_signals(runs) as signals, ExitStack() as serving:
+        while True:
+            tally = Tally()
+            with running(runs[-1]) as takers:
+                takers += [tally.add, narrate] if narrate else [tally.add]
+                if page:
+                    page.follow(runs[-1])
+                else:
+                    if mode := pipeline.health().mode:
+                        say(f"{describe(pipeline.source)}: {mode}")
+                    if viewer and not pipeline.stopped:
+                        page = serving.enter_context(Viewer(pipeline, paced=paced))
+                        say(f"Viewer: {page.address}")
+                takers += [page.show] if page else []
+                takers += [Pace().keep] if paced else []
+                _deliver(runs[-1], takers, tally)
+            if tally.results:
+                say(tally.summary())
+            interrupted = signal.SIGINT in signals
+            if not (page and _is_replay_wanted(page, pipeline, signals)):
+                break
+            runs[:], paced = [runs[-1].again()], True
     if interrupted:
         raise typer.Exit(_INTERRUPTED)
 
 
-def _stay_for_naming(page: Viewer, signals: set[int]) -> None:
-    if page.watched and not signals:
-        page.finish()
-        say("The page stays for naming objects. Close it, or press Ctrl-C, to end.")
-    while page.watched and not signals:
+def _is_replay_wanted(page: Viewer, pipeline: Pipeline, signals: set[int]) -> bool:
+    """A file may be over before its page is open, so at a terminal wait for the user's word.
+
+    A program that started the run, or that reads its output, is not kept waiting.
+    """
+    piped = pipeline.settings.output.jsonl == "-" and not sys.stdout.isatty()
+    if signals or not sys.stderr.isatty() or (piped and not page.status.visited):
+        return False
+    page.finish()
+    say(f"The page stays at {page.address} until you close it or press Ctrl-C.")
+    while not (signals or page.wish or page.status.closed):
         time.sleep(TICK)
+    return page.wish == "replay" and not signals
+
+
+class Pace:
+    """Holds a replay to the speed at which it was filmed. No frame is dropped."""
+
+    def __init__(self) -> None:
+        self._zero = -math.inf  # when the film began, on the monotonic clock
+
+    def keep(self, recognized: Recognized) -> None:
+        now, due = time.monotonic(), recognized.result.time
+        wait = min(max(self._zero + due - now, 0.0), _LONGEST_GAP)
+        self._zero = now + wait - due
+        time.sleep(wait)
 
 
 @contextmanager
-def _stopping_on_signals(pipeline: Pipeline) -> Iterator[set[int]]:
+def _stopping_on_signals(runs: list[Pipeline]) -> Iterator[set[int]]:
     """A signal ends the run between two results. A second Ctrl-C ends it at once."""
     received: set[int] = set()
 
     def stop(number: int, _: object) -> None:
         received.add(number)
-        pipeline.stop()
+        runs[-1].stop()
         signal.alarm(_LAST_CALL)
         if number == signal.SIGINT:
             signal.signal(number, signal.SIG_DFL)

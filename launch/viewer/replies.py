@@ -1,11 +1,26 @@
 """Reading requests and writing replies."""
 
+from typing import Protocol
+
 import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from foveate.nodes.database.errors import NameTaken
+from foveate.nodes.database.errors import Missing
+from foveate.nodes.database.records import StoredObject
 from foveate.stream.errors import FoveateError, InputError
+
+
+class Routes(Protocol):
+    def install(self, app: web.Application, root: str) -> None: ...
+
+
+class Namesake(InputError):
+    """Another object has this name, or nearly. The page asks whether the two are one thing."""
+
+    def __init__(self, holder: StoredObject) -> None:
+        super().__init__(f'Object {holder.id} is already called "{holder.name}".')
+        self.holder = holder.id
 
 
 async def read_body[Shape](request: web.Request, shape: type[Shape]) -> Shape:
@@ -21,7 +36,7 @@ def reply(value: object, status: int = 200) -> web.Response:
     return web.Response(body=body, status=status, content_type="application/json")
 
 
-def sentence(error: BaseException) -> str:
+def sentence(error: BaseException | str) -> str:
     """An error as JSON can carry it: a path in it may not be valid text."""
     return str(error).encode(errors="replace").decode()
 
@@ -30,8 +45,10 @@ def sentence(error: BaseException) -> str:
 async def explain_errors(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
-    except NameTaken as error:
+    except Namesake as error:
         return reply({"error": sentence(error), "holder": error.holder}, 409)
+    except Missing as error:
+        return reply({"error": sentence(error), "missing": True}, 400)
     except (InputError, msgspec.DecodeError, UnicodeDecodeError) as error:
         return reply({"error": sentence(error)}, 400)
     except FoveateError as error:

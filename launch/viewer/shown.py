@@ -9,7 +9,7 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.resizing import shrink
 from foveate.stream.messages import Inspection, Layers
-from foveate.stream.results import Result
+from foveate.stream.results import Glance, Result
 
 JPEG_QUALITY = 80
 
@@ -19,6 +19,7 @@ class Shown(NamedTuple):
     result: Result
     picture: Array
     inspection: Inspection
+    trail: tuple[tuple[float, Glance], ...]  # the latest fixations, each with its time
 
     def packet(self, side: int) -> bytes:
         """A length, that many bytes of JSON, then the JPEG: outlines travel with their picture."""
@@ -27,6 +28,7 @@ class Shown(NamedTuple):
             {
                 "serial": self.serial,
                 "result": self.result,
+                "trail": self.trail,
                 "layers": layers and _plain(layers),
                 "evidence": self.inspection.evidence,
             },

@@ -2,7 +2,8 @@
 
 import { state, update } from "./state.js";
 
-const PATIENCE_MS = 5000;
+export const PATIENCE_MS = 5000;
+const DATABASE_PATIENCE_MS = 60_000;
 
 export const page = crypto.randomUUID();
 export const viewUrl = (view) => `views/${view}.jpg`;
@@ -10,19 +11,27 @@ export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export class Refusal extends Error {}
 
+/** Sent with an edit, which is refused if the object is no longer what the user saw. */
+export const seen = ({ id, name, aliases }) => ({ id, name, aliases });
+
 async function request(path, options) {
   const response = await fetch(path, options);
   if (response.ok) return response;
   const body = await response.json().catch(() => ({ error: response.statusText }));
-  throw Object.assign(new Refusal(body.error), { holder: body.holder, status: response.status });
+  throw Object.assign(new Refusal(body.error), { holder: body.holder, missing: body.missing });
 }
 
-function ask(path, query) {
-  return request(`${path}?${new URLSearchParams(query)}`, { signal: AbortSignal.timeout(PATIENCE_MS) });
+function ask(path, query, patience) {
+  return request(`${path}?${new URLSearchParams(query)}`, { signal: AbortSignal.timeout(patience) });
 }
 
-export async function get(path, query) {
-  return (await ask(path, query)).json();
+export async function get(path, query = {}, patience = DATABASE_PATIENCE_MS) {
+  return (await ask(path, query, patience)).json();
+}
+
+/** The object that an id or a name leads to now, or null if it has been forgotten. */
+export function lookUp(key) {
+  return get("object", { key }).catch((error) => (error.missing ? null : Promise.reject(error)));
 }
 
 export async function post(path, body = {}) {
@@ -30,9 +39,11 @@ export async function post(path, body = {}) {
 }
 
 export async function edit(path, body) {
-  const answer = await post(path, body);
-  update({ edits: state.edits + 1 });
-  return answer;
+  try {
+    return await post(path, body);
+  } finally {
+    update({ edits: state.edits + 1 }); // a refusal too shows that the page is behind
+  }
 }
 
 export async function control(command) {
@@ -41,7 +52,7 @@ export async function control(command) {
 
 /** The newest frame after this serial number, or null if none came in time. */
 export async function fetchFrame(after, wishes) {
-  const response = await ask("frame", { page, after, ...wishes });
+  const response = await ask("frame", { page, after, ...wishes }, PATIENCE_MS);
   if (response.status === 204) return null;
   const packet = await response.arrayBuffer();
   const end = 4 + new DataView(packet).getUint32(0);

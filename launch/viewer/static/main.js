@@ -1,54 +1,56 @@
-// Starts the parts of the page, and pulls frames and status from the run.
+// Starts the parts of the page, and keeps asking how foveate is doing.
 
-import { fetchFrame, get, sleep } from "./api.js";
-import { corrected } from "./labels.js";
-import { sideShown } from "./picture.js";
-import { isOver, state, update } from "./state.js";
-import "./controls.js";
-import "./detail.js";
-import "./gallery.js";
-import "./health.js";
-import "./teach.js";
-import "./why.js";
+import { setAlert } from "./alerts.js";
+import { PATIENCE_MS, get, sleep } from "./api.js";
+import { $, handle, shortcuts } from "./dom.js";
+import { arrive } from "./places.js";
+import { hasRun, on, state, update } from "./state.js";
+import "./library/duplicates.js";
+import "./library/grid.js";
+import "./library/history.js";
+import "./library/object.js";
+import "./library/refused.js";
+import "./library/tidying.js";
+import "./live/controls.js";
+import "./live/detail.js";
+import "./live/frames.js";
+import "./live/health.js";
+import "./live/recent.js";
+import "./live/search.js";
+import "./live/teach.js";
+import "./live/why.js";
 
 const RETRY_MS = 1000;
-const IDLE_MS = 100;
 
-function wishes() {
-  const layers = [...state.layers].some((layer) => layer !== "fixations");
-  if (state.selected) return { layers, explain: state.selected.id }; // its panel enlarges a part
-  return state.frame ? { layers, side: sideShown() } : { layers };
-}
-
-/** The run sets the pace: a request waits for the next frame that is shown. */
-async function pullFrames() {
-  while (!isOver()) {
-    if (document.hidden || state.box) {
-      await sleep(IDLE_MS); // a page that does not ask costs the run nothing
-      continue;
-    }
-    try {
-      const frame = await fetchFrame(state.frame?.serial ?? 0, wishes());
-      if (frame && !state.box) {
-        state.frame?.picture.close();
-        update({ frame: corrected(frame) });
-      }
-    } catch {
-      await sleep(RETRY_MS);
-    }
-  }
-}
+let isLeaving = false;
 
 async function pullStatus() {
-  while (!state.status?.ending) {
-    try {
-      update({ status: await get("status", { wait: state.status !== null }), gone: false });
-    } catch {
-      update({ gone: true });
-      await sleep(RETRY_MS);
-    }
+  while (!state.status?.ending && !isLeaving) {
+    const status = await get("status", { wait: state.status !== null && !state.gone }, PATIENCE_MS).catch(() => null);
+    update(status ? { status, gone: false } : { gone: true });
+    if (!status) await sleep(RETRY_MS);
+    else if (!state.place.page) arrive();
   }
 }
 
+function showConnection() {
+  const { status, gone } = state;
+  const ended = status?.ending && (status.ending.reason || "Foveate has ended. You can close this page.");
+  setAlert("connection", ended || (gone && "No connection to foveate. Trying again…"), { tone: ended && !status.ending.failed ? "warn" : "bad" });
+  document.body.classList.toggle("over", gone || Boolean(ended));
+  document.body.classList.toggle("has-run", hasRun());
+  document.body.classList.toggle("read-only", !status?.writable);
+  const why = hasRun() ? "This run has --no-learn, so the database stays as it is." : "This file can only be read, so nothing can be changed.";
+  setAlert("read-only", status && !status.writable && why, { tone: "plain" });
+}
+
+// Only this goodbye ends a run that waits for its page. A broken connection does not.
+addEventListener("pagehide", () => {
+  isLeaving = true;
+  navigator.sendBeacon("leave");
+});
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+handle($("#show-keys"), "click", () => $("#keys").showModal());
+shortcuts(null, { "?": () => $("#keys").showModal() });
+on(["gone"], showConnection);
 pullStatus();
-pullFrames();

@@ -1,15 +1,18 @@
 // What the parts of the page share. A part changes it with `update`, and others follow with `on`.
 
 export const state = {
-  frame: null, // { serial, result, layers, evidence, picture }: one frame and all that belongs to it
+  place: { page: null }, // the page that is open, with the values in its address
+  frame: null, // { serial, result, trail, layers, evidence, picture }: all that belongs to one frame
   status: null, // the run's health and controls
   gone: false, // the server does not answer
   layers: new Set(),
-  selected: null, // { id, track }: the object in the detail panel
-  merging: null, // the object that awaits a partner
+  selected: null, // { id, track }: the object in the live page's panel
   box: null, // [x0, y0, x1, y1] being dragged or named; the frame stands still meanwhile
+  cut: null, // the outline of what is in that box
   edits: 0, // counts this page's changes to the database
 };
+
+export const hasRun = () => Boolean(state.status?.health);
 
 /** Whether no more frames will come. */
 export const isOver = () => Boolean(state.status?.ending || state.status?.finished);

@@ -1,20 +1,20 @@
 // The pointer on the picture: a click picks an object, and a drag teaches what is in the box.
 
-import { edit, page, post } from "./api.js";
-import { pick } from "./detail.js";
-import { $, handle, setText, toast } from "./dom.js";
+import { $, handle, setText } from "../dom.js";
+import { post } from "../api.js";
+import { isOver, on, state, update } from "../state.js";
+import { beginLesson, endLesson } from "./lesson.js";
+import { canvas } from "./pen.js";
 import { objectAt, pointAt } from "./picture.js";
-import { on, state, update } from "./state.js";
 
 const SHORTEST_DRAG = 8; // pixels of the page; less is a click
 
-const canvas = $("#picture");
 let press = null;
 let armed = false; // a finger scrolls the page unless the user has asked to draw a box
 
 function arm(value) {
   armed = value;
-  $("#arm").setAttribute("aria-pressed", armed);
+  $("#arm").ariaPressed = armed;
   $("#stage").classList.toggle("armed", armed);
   showHint();
 }
@@ -24,17 +24,15 @@ function showHint() {
   setText($("#hint"), state.box ? "Held still for teaching" : "Drag a box around the thing");
 }
 
-function finish() {
+function cancel() {
   press = null;
-  $("#teach").hidden = true;
-  $("#teach").reset();
-  update({ box: null });
+  endLesson();
   arm(false);
 }
 
 function onPress(event) {
-  if (!state.frame || event.button !== 0 || $("#teach").inert) return;
-  const mayDrag = state.status?.writable && (armed || event.pointerType === "mouse");
+  if (!state.frame || event.button !== 0 || $("#teach-name").readOnly) return;
+  const mayDrag = state.status?.writable && !isOver() && (armed || event.pointerType === "mouse");
   const start = pointAt(event);
   press = { start, event, mayDrag, dragged: false, thing: objectAt(start) };
   canvas.setPointerCapture(event.pointerId);
@@ -46,46 +44,30 @@ function onMove(event) {
   if (!press.dragged) {
     if (distance < SHORTEST_DRAG) return;
     press.dragged = true;
-    post("prepare").catch(() => {}); // a head start only; teaching reports any fault
+    post("prepare").catch(() => {}); // a head start only; cutting reports any fault
   }
   const [[x0, y0], [x1, y1]] = [press.start, pointAt(event)];
-  update({ box: [Math.min(x0, x1), Math.min(y0, y1), Math.max(x0, x1), Math.max(y0, y1)] });
+  update({ box: [Math.min(x0, x1), Math.min(y0, y1), Math.max(x0, x1), Math.max(y0, y1)], cut: null });
 }
 
-async function onRelease() {
+function onRelease() {
   const { dragged, thing } = press ?? {};
   press = null;
   if (dragged) {
-    $("#teach").hidden = false;
-    $("#teach-name").focus();
-  } else if (thing && !state.box) {
-    await pick(thing);
+    arm(false);
+    return beginLesson();
   }
-}
-
-async function teach() {
-  const name = $("#teach-name").value;
-  $("#teach").inert = true;
-  setText($("#teach .primary"), "Teaching…");
-  try {
-    const { id } = await edit("teach", { page, serial: state.frame.serial, box: state.box, name });
-    finish();
-    update({ selected: { id } });
-    toast(`Taught ${name}.`);
-  } finally {
-    $("#teach").inert = false;
-    setText($("#teach .primary"), "Teach");
-  }
+  if (!state.box) update({ selected: thing ? { id: thing.id, track: thing.track } : null });
 }
 
 canvas.addEventListener("pointerdown", onPress);
 canvas.addEventListener("pointermove", onMove);
 // Otherwise Chromium takes a quick drag for a fling, and swallows the next tap to stop it.
 canvas.addEventListener("touchmove", (event) => armed && event.preventDefault(), { passive: false });
-canvas.addEventListener("pointercancel", () => (press?.dragged ? finish() : (press = null)));
+canvas.addEventListener("pointercancel", () => (press?.dragged ? cancel() : (press = null)));
 handle(canvas, "pointerup", onRelease);
-handle($("#teach"), "submit", teach);
-handle($("#teach-cancel"), "click", finish);
+handle($("#teach-cancel"), "click", cancel);
 handle($("#arm"), "click", () => arm(!armed));
-addEventListener("keydown", ({ key }) => key === "Escape" && finish());
+addEventListener("keydown", ({ key }) => key === "Escape" && (state.box || armed) && !$("dialog[open]") && cancel());
 on(["box"], showHint);
+on(["place"], () => state.box && cancel());

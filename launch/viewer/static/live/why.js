@@ -1,8 +1,10 @@
 // Why an object was recognized: its stored view, the live region, and the keypoints that match.
 
-import { viewUrl } from "./api.js";
-import { $, counted, setText } from "./dom.js";
-import { inView, on, state } from "./state.js";
+import { viewUrl } from "../api.js";
+import { $, setText } from "../dom.js";
+import { on, state } from "../state.js";
+import { counted, distance, listed } from "../words.js";
+import { selectedSighting } from "./detail.js";
 
 const MARGIN = 16; // pixels of the canvas around each side
 const CONTEXT = 0.08; // of the live box's size, shown around it
@@ -52,25 +54,23 @@ function drawEvidence(seen, evidence) {
     const hue = (300 * evidence.stored[pair][1]) / storedSize[1];
     drawPair(inStored(evidence.stored[pair]), inLive(evidence.live[pair]), hue);
   }
-  const confidence = `${Math.round(seen.confidence * 100)}% confident`;
-  setText($("#why-caption"), `Stored view and frame ${result.frame}: ${counted(pairs, "matching keypoint")}, ${confidence}.`);
+  const grounds = pairs ? counted(pairs, "matching keypoint") : "known by its look";
+  setText($("#why-caption"), listed(`${Math.round(seen.confidence * 100)}% confident`, grounds, distance(seen.position)));
   drawnFor = seen.id;
 }
 
 function draw() {
   const { selected, frame } = state;
   if (!selected) return;
-  const copies = inView().filter(({ id }) => id === selected.id);
-  const seen = copies.find(({ track }) => track === selected.track) ?? copies[0];
+  const seen = selectedSighting();
   const evidence = frame?.evidence.find(({ track }) => track === seen?.track);
   if (evidence) {
     if (stored.getAttribute("src") !== viewUrl(evidence.view)) stored.src = viewUrl(evidence.view);
     if (stored.complete && stored.naturalWidth) drawEvidence(seen, evidence);
   }
-  canvas.hidden = drawnFor !== selected.id;
-  canvas.style.opacity = seen ? 1 : 0.5; // it stays, so that the buttons below do not jump
-  if (!seen) setText($("#why-caption"), "Not in view just now.");
-  else if (canvas.hidden) setText($("#why-caption"), "Waiting for its matching keypoints.");
+  canvas.hidden = !seen || drawnFor !== selected.id;
+  $("#detail-cover").hidden = !canvas.hidden;
+  if (canvas.hidden) setText($("#why-caption"), seen ? "In view." : "Not in view just now.");
 }
 
 stored.addEventListener("load", draw);
