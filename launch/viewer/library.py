@@ -61,7 +61,9 @@ class LibraryRoutes:
     async def _objects(self, request: web.Request) -> web.Response:
         query, in_view = read_query(request, ListQuery), self._in_view()
         if is_vacant(self._desk.path):  # the run is about to make it
-            return reply({"total": 0, "counts": dict.fromkeys(shelves([], in_view), 0), "objects": []})
+            return reply(
+                {"total": 0, "counts": dict.fromkeys(shelves([], in_view), 0), "objects": []}
+            )
 
         def page(database: Database) -> dict[str, Any]:
             things = matching(ordered(database.objects(), query.order, in_view), query.containing)
@@ -85,6 +87,7 @@ class LibraryRoutes:
                 return _cards(database, [thing], in_view)[0] | {
                     "view_ids": database.store.views_of(thing.id),
                     "merged": [{"id": m.id, "name": m.name} for m in database.merges(thing.id)],
+                    "size": database.size(thing.id),
                     "pictured": last_seen and last_seen.visit,
                 }
 

@@ -26,7 +26,7 @@ FAREWELL = 0.2  # seconds that an open page gets to fetch the last frame and the
 
 
 class Site:
-    """Serves the page at `address` between entering and leaving. Every route is behind the guard."""
+    """Serves the page at `address` between entering and leaving. The guard covers every route."""
 
     address: str
 

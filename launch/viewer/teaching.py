@@ -131,7 +131,8 @@ class TeachingRoutes:
 
     async def _unteach(self, request: web.Request) -> web.Response:
         lesson = self._lesson(await read_body(request, OfLesson))
-        return reply(await self._desk.edit(lesson.take_back))
+        await self._desk.edit(lesson.take_back)
+        return reply({})
 
     async def _reject(self, request: web.Request) -> web.Response:
         desk = self._desk

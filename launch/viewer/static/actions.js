@@ -29,7 +29,7 @@ export function outcome(others, heir) {
   const lost = others.filter(({ name }) => name).map(({ name }) => `“${name}”`);
   const kept = heir.name ? `“${heir.name}”` : (lost.shift() ?? title(heir));
   const names = lost.length === 1 ? ` The name ${lost[0]} goes.` : lost.length ? ` ${lost.length} other names go.` : "";
-  return `They become one object, ${kept}, with all their views.${names} This can be undone.`;
+  return `Merging leaves ${kept} with all the views.${names} It can be undone.`;
 }
 
 /** The first of them stays, unless the user says otherwise. */
@@ -43,7 +43,7 @@ export async function merge(things) {
       heir = thing;
       consequence.textContent = outcome(others(), heir);
     });
-    return element("label", { className: "heir" }, portrait(thing), element("span", {}, radio, "Stays"));
+    return element("label", { className: "heir" }, portrait(thing), element("span", {}, radio, "Keep id"));
   }
   const question = things.length === 2 ? `Merge ${things.map(title).join(" and ")}?` : `Merge ${several(things)}?`;
   const body = [portraits(things, choice), consequence];

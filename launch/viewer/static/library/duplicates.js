@@ -41,7 +41,7 @@ function show() {
   const side = (thing) =>
     element("a", { href: addressOf("object", { id: thing.id }) }, portrait({ ...thing, cover: thing.id === pair.id ? pair.view : pair.into_view }));
   $("#pair-sides").replaceChildren(side(heir), side(other));
-  setText($("#pair-note"), `If merged: ${outcome([other], heir)}`);
+  setText($("#pair-note"), outcome([other], heir));
 }
 
 /** `decide` resolves to the ids that have changed. Pairs with those are compared again at the end. */

@@ -37,7 +37,7 @@ function show(fresh) {
   $("#object").classList.remove("loading");
   showName(thing);
   setText($("#object-title"), title(thing));
-  setText($("#object-facts"), listed(facts(thing), thing.in_view && "in view"));
+  setText($("#object-facts"), listed(facts(thing), thing.size && `${(100 * thing.size.metres).toFixed(0)} cm long`, thing.in_view && "in view"));
   showViews(thing);
   arrange($("#merged"), thing.merged, ({ id }) => id, makeMerged);
   showHistory(thing);

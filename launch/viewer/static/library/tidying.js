@@ -19,7 +19,7 @@ function showSelection() {
   $("#selection").hidden = !count;
   grid.classList.toggle("selecting", count > 0);
   setText($("#selected-count"), `${count.toLocaleString()} selected`);
-  setText($("#select-all"), `All ${total.toLocaleString()}`);
+  setText($("#select-all"), `Select all ${total.toLocaleString()}`);
   $("#select-all").hidden = count >= total;
 }
 

@@ -8,15 +8,15 @@ const MOST_ROWS = 7;
 const DAY = 86400;
 const STEPS = [1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600]; // seconds between an axis's marks
 
-const fileOf = ({ source }) => source.split("/").findLast(Boolean) ?? source;
+const fileOf = ({ source }) => source?.split("/").findLast(Boolean) ?? "an unnamed source";
 const where = (visit) => visit.camera ?? fileOf(visit);
 const began = (visit) => visit.at - (visit.end - visit.start);
 const when = (visit) => (visit.at === null ? `${clock(visit.start)} into it` : moment(began(visit)));
 
 export function lastSeen(visit) {
-  const place = visit.camera ? `by the camera ${visit.camera}` : `in ${fileOf(visit)}`;
-  const time = visit.at === null ? `at ${clock(visit.end)} of a recording with no date` : `${ago(visit.at)} (${moment(visit.at)})`;
-  return `Last seen ${[place, time, distance(visit.position)].filter(Boolean).join(", ")}.`;
+  const place = visit.camera ? `by the camera “${visit.camera}”` : `in ${fileOf(visit)}`;
+  const time = visit.at === null ? `${clock(visit.end)} into a recording with no date,` : ago(visit.at);
+  return `Last seen ${time} ${[place, distance(visit.position)].filter(Boolean).join(", ")}.`;
 }
 
 /** A dated visit lies in its day, cut at midnight. */
@@ -64,7 +64,7 @@ export function tableRows(visits, { named = false } = {}) {
     ...(named && { Object: (visit) => element("a", { href: addressOf("object", { id: visit.id }) }, title(visit)) }),
     When: when,
     For: (visit) => duration(visit.end - visit.start),
-    Where: (visit) => listed(visit.camera, (named || !visit.camera || visit.at === null) && fileOf(visit), distance(visit.position)),
+    Where: (visit) => listed(visit.camera, (!visit.camera || visit.at === null) && fileOf(visit), distance(visit.position)),
   };
   const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, element("bdi", {}, cell))));
   if (!visits.length) return [];
