@@ -45,7 +45,7 @@ def operate(pipeline: Pipeline, *, viewer: bool, narrate: Taker | None = None) -
                         page = serving.enter_context(Viewer(pipeline, paced=paced))
                         say(f"Viewer: {page.address}")
                 takers += [page.show] if page else []
-                takers += [Pace().keep] if paced else []
+                takers += [Pace().keep] if paced and not runs[-1].live else []
                 _deliver(runs[-1], takers, tally)
             if tally.results:
                 say(tally.summary())
