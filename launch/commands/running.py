@@ -117,7 +117,7 @@ def _deliver(pipeline: Pipeline, takers: list[Taker], tally: Tally) -> None:
             if time.monotonic() >= due:
                 due = time.monotonic() + 2 * TICK
                 status = printable(_status(pipeline.health(), tally.in_view))
-                bar.update(task, description=status, completed=tally.results)
+                bar.update(task, description=status, completed=tally.frames)
                 notify("WATCHDOG=1", f"STATUS={status}")
 
 
@@ -138,6 +138,7 @@ class Tally:
 
     def __init__(self) -> None:
         self.results = 0
+        self.frames = 0  # with those that were dropped
         self.in_view = 0
         self._dropped: int | None = None
         self._learned = 0
@@ -150,6 +151,7 @@ class Tally:
         self._last = time.monotonic()
         self._first = self._first or self._last
         self.results += 1
+        self.frames = result.frame + 1
         self.in_view = len(result.objects)
         self._dropped = result.dropped
         self._learned += sum(event.type == "learned" for event in result.events)

@@ -22,7 +22,7 @@ LONGEST_WAIT = 1.0  # seconds that a request waits for a new frame; less than th
 LONGEST_PAUSING = 5.0  # seconds for the frames in flight to pass, however large
 PAGES = 8  # pages whose last frames are kept for teaching
 FLAT_OUT_RATE = 5.0  # pictures a second of a replay that needs every core, the browser's included
-TRAIL = 12  # the latest fixations, which are shown together as most frames have none
+TRAIL = 8  # the latest fixations, which are shown together as most frames have none
 STILLS = Showing(0.0, layers=True, explained=None)  # a paused frame may be looked at in any way
 
 

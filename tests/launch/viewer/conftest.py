@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -17,6 +18,8 @@ from playwright.sync_api import expect, sync_playwright
 
 import foveate
 from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
+
+sys.path.insert(0, str(Path(__file__).parent))
 
 PATIENCE_MS = 60_000
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
@@ -36,13 +39,24 @@ def shot():
     return draw
 
 
-@pytest.fixture
-def db(tmp_path):
-    """A database that knows "tea" (1), and a "soap" (2) that is never in view."""
-    with foveate.Database(tmp_path / "objects.db") as database:
+@pytest.fixture(scope="session")
+def taught(tmp_path_factory):
+    with foveate.Database(tmp_path_factory.mktemp("taught") / "objects.db") as database:
         database.teach("tea", draw_package(5))
         database.teach("soap", draw_package(3))
-    return tmp_path / "objects.db"
+    return database.path
+
+
+@pytest.fixture
+def db(taught, tmp_path):
+    """A database that knows "tea" (1), and a "soap" (2) that is never in view."""
+    return taught.copy_into(tmp_path, preserve_metadata=True)
+
+
+@pytest.fixture
+def database(db):
+    with foveate.Database(db) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")
@@ -130,13 +144,13 @@ def visit(browser):
     """Open a page, which must raise no error and ask for nothing but its own address."""
     faults, pages = [], []
 
-    def open_page(address, **device):
+    def open_page(address, at="", **device):
         page = browser.new_page(**{"viewport": {"width": 1280, "height": 900}} | device)
         pages.append(page)
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", faults.append)
         page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
-        page.goto(address)
+        page.goto(address + at)
         return page
 
     yield open_page

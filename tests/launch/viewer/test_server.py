@@ -3,21 +3,31 @@ import json
 import socket
 import threading
 import time
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
 import pytest
+from pages import JAM_BOX, UNSEEN
 
 import foveate
 from foveate.pipeline.supervisor import Pipeline
 from foveate.settings import Settings
 from foveate.stream.messages import Feedback, Inspection, Recognized, Showing
-from foveate.stream.results import Sighting
+from foveate.viewer.browsing import browse
 from foveate.viewer.server import Viewer
 from foveate.viewer.settings import ViewerSettings
 
-UNSEEN = Settings(viewer=ViewerSettings(port=0, open_browser=False))
+TEA, SOAP = {"id": 1, "name": "tea"}, {"id": 2, "name": "soap"}
+READS = "", "status", "objects", "object?key=1", "views/1.jpg", "views/1.json", "history"
+READS += "duplicates", "refusals", "static/live/teach.js"
+EDITS = {
+    "rename": {"object": TEA, "name": "x"},
+    "merge": {"objects": [TEA], "into": SOAP},
+    "part": {"objects": [TEA, SOAP]},
+    "forget": {"objects": [TEA]},
+    "clear-history": {"object": TEA},
+}
 
 
 def ask(address, path="", body=None, **headers):
@@ -65,12 +75,16 @@ def viewer(pipeline):
         yield serving
 
 
-def test_nothing_is_served_without_the_token(viewer):
-    assert urlsplit(viewer.address).hostname == "127.0.0.1"
-    for path in "", "status", "objects", "views/1.jpg", "static/main.js":
-        assert ask(viewer.address, path)[0] == 200
-        for start in "/", "/wrong/", "/%C3%BC/":
-            assert ask(viewer.address, start + path)[0] == 403
+@pytest.mark.parametrize("with_run", [True, False])
+def test_nothing_is_served_without_the_token(pipeline, with_run):
+    with Viewer(pipeline) if with_run else browse(pipeline.db, settings=UNSEEN) as site:
+        assert urlsplit(site.address).hostname == "127.0.0.1"
+        for path in READS:
+            assert ask(site.address, path)[0] == 200
+            assert ask(site.address, path, Origin="http://site.example")[0] == 403
+        for path in *READS, *EDITS, "last-seen/1.jpg":
+            for start in "/", "/wrong/", "/%C3%BC/":
+                assert ask(site.address, start + path, EDITS.get(path))[0] == 403
 
 
 def test_another_host_or_origin_is_refused_and_a_tunnel_is_not(viewer, db):
@@ -83,10 +97,11 @@ def test_another_host_or_origin_is_refused_and_a_tunnel_is_not(viewer, db):
         {"Origin": "null"},
     ):
         assert ask(viewer.address, "status", **headers)[0] == 403
-        assert ask(viewer.address, "forget", {"id": 1}, **headers)[0] == 403
+        for path, body in EDITS.items():
+            assert ask(viewer.address, path, body, **headers)[0] == 403
     assert db.read_bytes() == before
     tunnel = {"Host": "localhost:9000", "Origin": "http://localhost:9000"}
-    assert ask(viewer.address, "forget", {"id": 1}, **tunnel)[0] == 200
+    assert ask(viewer.address, "forget", EDITS["forget"], **tunnel)[0] == 200
 
 
 @pytest.mark.parametrize(
@@ -95,11 +110,24 @@ def test_another_host_or_origin_is_refused_and_a_tunnel_is_not(viewer, db):
         ("objects?limit=-1", None),
         ("views/99.jpg", None),
         ("frame", None),
-        ("rename", {"id": "tea"}),
-        ("rename", {"id": 10**30, "name": "x"}),
+        ("objects?order=colour", None),
+        ("last-seen/1.jpg", None),
+        ("history?key=99", None),
+        ("rename", {"object": {"id": "tea"}}),
+        ("rename", {"object": {"id": 10**30, "name": None}, "name": "x"}),
+        ("rename", {"object": TEA, "name": " "}),
+        ("merge", {"objects": [TEA], "into": TEA}),
+        ("forget", {"objects": []}),
+        ("forget-views", {"id": 1, "views": [1]}),
+        ("split", {"id": 1, "views": [2]}),
+        ("unmerge", {"ids": [1]}),
+        ("clear-refusals", {"ids": []}),
+        ("control", {"do": "replay"}),
         ("control", {"do": "dance"}),
         ("control", {"do": "find", "id": 99}),
-        ("teach", {"page": "a", "serial": 1, "name": "x", "box": [0, 0, 9, 9]}),
+        ("cut", {"page": "a", "serial": 1, "box": [0, 0, 9, 9]}),
+        ("teach", {"lesson": "a", "name": "x"}),
+        ("reject", {"page": "a", "serial": 1, "track": 1, "id": 1}),
     ],
 )
 def test_a_bad_request_gets_a_sentence(viewer, path, body):
@@ -108,22 +136,13 @@ def test_a_bad_request_gets_a_sentence(viewer, path, body):
     assert json.loads(answer)["error"]
 
 
-@pytest.mark.parametrize(
-    ("path", "rest"), [("forget", {}), ("rename", {"name": None}), ("merge", {"into": 2})]
-)
-def test_an_edit_is_refused_if_the_object_was_named_since_it_was_seen(viewer, db, path, rest):
-    before = db.read_bytes()
-    edit = {"id": 1, "seen": {"name": None, "aliases": []}}
-    status, answer = ask(viewer.address, path, edit | rest)
-    assert (status, 'is called "tea"' in json.loads(answer)["error"]) == (400, True)
-    assert db.read_bytes() == before
-
-
-@pytest.mark.parametrize("typed", ["äpfel", "A\u0308PF", " Äpfel "])
-def test_the_gallery_filters_in_any_case_and_spelling(viewer, typed):
-    ask(viewer.address, "rename", {"id": 2, "name": "Äpfel"})
-    page = json.loads(ask(viewer.address, f"objects?containing={quote(typed)}")[1])
-    assert (page["total"], [thing["id"] for thing in page["objects"]]) == (1, [2])
+@pytest.mark.parametrize("path", EDITS)
+def test_an_edit_is_refused_if_the_object_was_renamed_since_it_was_seen(viewer, database, path):
+    database.rename(1, "green tea")
+    before = database.path.read_bytes()
+    status, answer = ask(viewer.address, path, EDITS[path])
+    assert (status, 'is called "green tea"' in json.loads(answer)["error"]) == (400, True)
+    assert database.path.read_bytes() == before
 
 
 def test_a_page_gets_only_the_newest_frame_with_its_own_result(viewer):
@@ -180,40 +199,23 @@ def test_a_box_is_taught_from_the_frame_that_the_page_saw(viewer, db, shot):
     for number in range(1, 20):
         viewer.show(recognized(number, np.zeros((480, 640, 3), np.uint8)))
         ask(viewer.address, "frame?page=b")
-    lesson = {"page": "a", "serial": serial, "name": "jam", "box": [405, 160, 555, 360]}
-    assert ask(viewer.address, "teach", lesson) == (200, b'{"id":3}')
+    dragged = {"page": "a", "serial": serial, "box": [5, 5, 5, 5]}
+    assert ask(viewer.address, "cut", dragged)[0] == 400
+    cut = json.loads(ask(viewer.address, "cut", dragged | {"box": JAM_BOX})[1])
+    corners = np.min(cut["outline"], axis=0), np.max(cut["outline"], axis=0)
+    assert np.concatenate(corners) == pytest.approx(JAM_BOX, abs=12)
+    assert ask(viewer.address, "teach", {"lesson": cut["lesson"], "name": "jam"})[0] == 200
     with foveate.Database(db) as database:
         (view,) = database.views("jam").values()
     assert cv2.matchTemplate(shot(0), view.image, cv2.TM_CCOEFF_NORMED).max() > 0.98
 
 
-def test_a_box_around_an_unnamed_object_names_that_object(viewer, db, shot):
-    box, beside = (405, 160, 555, 360), (300, 160, 450, 360)
-    with foveate.Database(db) as database:
-        for _ in range(2):
-            database.store.add_object([database.store.view(2)])
-    frame = recognized(0, shot(0))
-    for object_id, name, place in (2, "soap", box), (3, None, box), (4, None, beside):
-        frame.result.objects.append(Sighting(object_id, name, object_id, 0.9, place, []))
-    viewer.show(frame)
-    ask(viewer.address, "frame?page=a")
-    ask(viewer.address, "teach", {"page": "a", "serial": 1, "name": "jam", "box": box})
-    with foveate.Database(db) as database:
-        assert [database.get(key).name for key in (2, 3, 4)] == ["soap", "jam", None]
-
-
 def test_without_learning_the_page_cannot_change_the_database(film, db):
     before = db.read_bytes()
     with Viewer(Pipeline(film, db, UNSEEN, learn=False)) as viewer:
-        for path, body in (
-            ("rename", {"id": 1, "name": "x"}),
-            ("merge", {"id": 1, "into": 2}),
-            ("forget", {"id": 1}),
-            ("prepare", {}),
-            ("teach", {}),
-            ("control", {"do": "learn"}),
-        ):
-            assert ask(viewer.address, path, body)[0] == 400
+        live = {"prepare": {}, "cut": {}, "reject": {}, "control": {"do": "learn"}}
+        for path, body in (EDITS | live).items():
+            assert b"reading only" in ask(viewer.address, path, body)[1]
         assert ask(viewer.address, "control", {"do": "find", "id": 1})[0] == 200
     assert db.read_bytes() == before
 

@@ -14,8 +14,8 @@ function showControls() {
   setText($("#pause"), paused ? "Play" : "Pause");
   $("#pause").disabled = isOver();
   $("#step").disabled = !paused || isOver();
-  const done = finished && total ? total : frame === null ? 0 : (total ? frame % total : frame) + 1; // it may loop
-  Object.assign($("#progress"), { max: total ?? 1, value: total ? done : Number(finished) });
+  const done = finished && total ? total : (frame ?? -1) + 1;
+  Object.assign($("#progress"), { max: total ?? 1, value: done, hidden: !total });
   setText($("#place"), `Frame ${done.toLocaleString()}${total ? ` of ${total.toLocaleString()}` : ""}`);
   isReplayAsked &&= finished;
   $("#afterwards").hidden = !finished || Boolean(ending) || state.gone;

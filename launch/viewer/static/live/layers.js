@@ -16,6 +16,7 @@ const OUTCOMES = {
 };
 const [NEW_MASK, FOLLOWED, NEW_KEYPOINT] = ["#ff8ad8", "#4fd6be", "#ffe98a"];
 const FADE = 2; // seconds
+const MASKED_FRAMES = 3; // the latest that had any; more would hide the picture
 const FAINTEST = 0.35;
 
 const LEGENDS = {
@@ -67,8 +68,9 @@ const LAYERS = {
   masks({ result }) {
     pen.fillStyle = `${FOLLOWED}55`;
     for (const { outline } of result.objects) pen.fill(polygon(outline));
-    for (const { time, masks } of recent) faded(time, () => masks.forEach((mask) => stroke(polygon(mask), NEW_MASK, 1.5)));
-    if (!result.objects.length && !recent.some(({ masks }) => masks.length)) return "none just now";
+    const latest = recent.filter(({ masks }) => masks.length).slice(-MASKED_FRAMES);
+    for (const { time, masks } of latest) faded(time, () => masks.forEach((mask) => stroke(polygon(mask), NEW_MASK, 1.5)));
+    if (!result.objects.length && !latest.length) return "none just now";
   },
 
   keypoints({ evidence }) {

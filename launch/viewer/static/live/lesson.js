@@ -5,10 +5,10 @@ import { $, element, handle, setText, toast } from "../dom.js";
 import { ask, note, portraits } from "../questions.js";
 import { state, update } from "../state.js";
 import { title } from "../words.js";
-import { addOutline, relabel } from "./corrections.js";
+import { addOutline, dropTrack, relabel } from "./corrections.js";
 import { coinciding, drawCutOut } from "./cutout.js";
 import { reject } from "./detail.js";
-import { boxOf, corners } from "./pen.js";
+import { boxArea, boxOf, corners } from "./pen.js";
 
 let lesson = null; // whatever is under way checks after each wait that this is still its own
 
@@ -104,6 +104,8 @@ async function teach(own) {
   }
   if (own !== lesson) return undo(); // it was cancelled on its way
   undoings.push(...same.map(({ id }) => relabel(id, taught)));
+  const parts = identity.same.map(({ sighting }) => sighting).sort((one, other) => boxArea(other) - boxArea(one)).slice(1);
+  undoings.push(...parts.map(({ track }) => dropTrack(track)));
   if (!same.length) {
     const { outline } = own;
     undoings.push(addOutline(own.frame.serial, { id: taught.id, name: taught.name, outline, box: boxOf(outline) }));

@@ -17,6 +17,8 @@ export function polygon(points) {
 
 export const corners = ([x0, y0, x1, y1]) => [[x0, y0], [x1, y0], [x1, y1], [x0, y1]];
 
+export const boxArea = ({ box: [x0, y0, x1, y1] }) => (x1 - x0) * (y1 - y0);
+
 export function boxOf(points) {
   const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
   return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];

@@ -3,7 +3,7 @@
 import { on, state } from "../state.js";
 import { drawLabels, placed } from "./labels.js";
 import { drawLayers } from "./layers.js";
-import { canvas, colourOf, corners, fit, pen, polygon, stroke } from "./pen.js";
+import { boxArea, canvas, colourOf, corners, fit, pen, polygon, stroke } from "./pen.js";
 
 function spotlight(outline, size) {
   const around = polygon(outline);
@@ -36,9 +36,8 @@ export function pointAt({ clientX, clientY }) {
 
 /** The object whose label holds this point, or else the smallest whose box does. */
 export function objectAt([x, y]) {
-  const area = ({ box: [x0, y0, x1, y1] }) => (x1 - x0) * (y1 - y0);
   const holds = ({ box: [x0, y0, x1, y1] }) => x >= x0 && x <= x1 && y >= y0 && y <= y1;
-  return placed.find(holds)?.thing ?? state.frame.result.objects.filter(holds).sort((one, other) => area(one) - area(other))[0];
+  return placed.find(holds)?.thing ?? state.frame.result.objects.filter(holds).sort((one, other) => boxArea(one) - boxArea(other))[0];
 }
 
 on(["frame", "layers", "selected", "box", "cut"], draw);

@@ -74,4 +74,4 @@ function draw() {
 }
 
 stored.addEventListener("load", draw);
-on(["frame", "selected"], draw);
+on(["frame", "selected", "status"], draw);
