@@ -42,6 +42,16 @@ class Event(Struct, omit_defaults=True):
     box: Box | None = None  # where it appeared, or was last seen
 
 
+class Miss(Struct):
+    """Why an object was not reported in a photo."""
+
+    id: int
+    name: str | None
+    reason: str
+    box: Box | None  # of the best candidate, if there was one
+    confidence: float
+
+
 class Result(Struct, omit_defaults=True):
     frame: int
     time: float
@@ -53,3 +63,4 @@ class Result(Struct, omit_defaults=True):
     dropped: int | None = None  # live sources only
     source: str | None = None  # photos only
     camera: str | None = None  # its name, where one was given
+    missed: Miss | None = None  # photos only, where `why` asks

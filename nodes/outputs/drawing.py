@@ -32,6 +32,9 @@ def annotate(picture: Array, result: Result) -> Array:
         draw_outline(canvas, thing.outline, colour_of(thing.id))
     for thing in result.objects:
         draw_label(canvas, _caption(thing), *thing.box[:2], colour_of(thing.id))
+    if (missed := result.missed) and missed.box:
+        draw_outline(canvas, np.take(missed.box, [0, 1, 2, 1, 2, 3, 0, 3]), WHITE)
+        draw_label(canvas, f"not {missed.name or f'#{missed.id}'}", missed.box[0], missed.box[3])
     return canvas
 
 

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import cv2
+import msgspec
 import numpy as np
 import pytest
 
@@ -112,6 +113,16 @@ def test_a_plain_thing_is_placed_by_its_size_unless_the_border_cuts_it(rig):
         results = [recognizer.process(ball(x, 0.5)) for x in places]
     assert miss(results[9].objects[0].position, (0.2, 0, 0.5)) < 0.05
     assert results[-1].objects[0].position is None
+
+
+def test_a_size_from_the_command_line_places_the_object_in_a_run(rig, tmp_path):
+    rig.teach(sized=False)
+    cv2.imwrite(tmp_path / "frame.png", rig.shoot(PLACE, TURN)[0])
+    run = f"run frame.png --field-of-view {rig.field_of_view} --headless --no-learn --jsonl -"
+    for command in "objects size tea 0.2", run:
+        arguments = [sys.executable, "-m", "foveate", *command.split(), "--db", rig.db]
+        output = subprocess.check_output(arguments, cwd=tmp_path)
+    assert_poses(rig, msgspec.json.decode(output, type=foveate.Result).objects, [(PLACE, TURN)])
 
 
 def test_missing_optics_are_named_once(rig, caplog):
