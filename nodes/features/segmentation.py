@@ -1,4 +1,4 @@
-"""The one segmenter, for video, photos and teaching: from a box to the thing in it."""
+"""The one segmenter, for video, photos and teaching: from a rough outline to the thing in it."""
 
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from foveate.kernels.network.inference import Network, Reading, load_network
 from foveate.kernels.segmentation.masks import fill, trace
 from foveate.kernels.segmentation.outlining import find_outline, sketch
 from foveate.kernels.segmentation.proposals import person_map
+from foveate.nodes.features.alignment import stand_upright
 from foveate.nodes.features.embedding import COLOUR, VECTOR, colour_vector, network_vector
 from foveate.nodes.features.weights import weights_file
 from foveate.nodes.settings import StageSettings
@@ -42,15 +43,16 @@ class Segmenter:
         self.network = network_of(settings)
         self._least_closure = settings.video.least_closure
 
-    def segment(self, picture: Array, box: Array) -> Segment | None:
-        """The thing that fills a box, roughly."""
+    def segment(self, picture: Array, prompt: Array) -> Segment | None:
+        """The thing that roughly fills a polygon."""
         if not self.network:
-            return self._contour(picture, box)
-        reading = self.network.read(picture, box)
+            return self._contour(picture, box_of(prompt))
+        upright, pose = stand_upright(picture, prompt)
+        reading = self.network.read(upright, box_of(project(pose, prompt)))
         traced = trace((cv2.resize(reading.logits, (CROP, CROP)) > 0).view(np.uint8))
         if traced is None:
             return None
-        outline = project(reading.pose, traced).clip(
+        outline = project(np.linalg.solve(pose, reading.pose), traced).clip(
             -0.5, np.array(picture.shape[1::-1], "f") - 0.5
         )
         embeddings = _embed(picture, reading, fill(traced, (CROP, CROP)))
@@ -58,12 +60,14 @@ class Segmenter:
 
     def embed(self, picture: Array, outline: Array) -> dict[str, Array]:
         """For an outline that is already known."""
+        upright, turn = stand_upright(picture, outline)
+        outline = project(turn, outline)
         box = box_of(outline)
         pose = crop_pose(box)
         mask = fill(project(np.linalg.inv(pose), outline), (CROP, CROP))
         if self.network:
-            return _embed(picture, self.network.read(picture, box), mask)
-        return colours_of(picture, cut_crop(picture, pose), mask)
+            return _embed(picture, self.network.read(upright, box), mask)
+        return colours_of(picture, cut_crop(upright, pose), mask)
 
     def shows_person(self, picture: Array, outline: Array) -> bool:
         """For a region that is no mask, and so may hold part of a person beside much else."""

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.shape import estimate_shape
-from foveate.kernels.geometry.boxes import box_of
+from foveate.kernels.geometry.homography import rectangle
 from foveate.kernels.geometry.polygons import between_discs, inside
 from foveate.kernels.geometry.resizing import halve
 from foveate.kernels.sift.detect import sift
@@ -32,7 +32,7 @@ class FeatureStage:
         sift(picture[..., 0])
         sift(picture[..., 0], upsample=False)
         estimate_shape(np.ones((8, 8), np.float32), 80.0, 60.0, (160, 120))
-        self._segmenter.segment(picture, np.array([50, 30, 110, 90]))
+        self._segmenter.segment(picture, rectangle(50, 30, 110, 90))
 
     def step(self, attended: Attended) -> Described:
         frame, scene = attended.frame, attended.scene
@@ -56,7 +56,7 @@ class FeatureStage:
         elif fixation.purpose == "check":
             region.outline = fixation.outline
         else:
-            found = self._segmenter.segment(scene.picture, box_of(fixation.outline))
+            found = self._segmenter.segment(scene.picture, fixation.outline)
             if found is None or found.objectness < NO_THING:
                 return region
             region.outline, region.objectness, region.person, region.embeddings = found

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry.boxes import box_of
 from foveate.kernels.geometry.homography import as_points
 from foveate.kernels.geometry.polygons import area, clip
 from foveate.nodes.capture.sources.images import as_bgr
@@ -30,7 +29,7 @@ def looks_within(
     polygon = _checked(outline, picture)
     looks = [Look(segmenter.embed(picture, polygon), print_within(picture, polygon))]
     # A run goes by its own mask, which may take in more or less than a placed view's outline.
-    if (found := segmenter.segment(picture, box_of(polygon))) and found.objectness > NO_THING:
+    if (found := segmenter.segment(picture, polygon)) and found.objectness > NO_THING:
         looks.append(Look(found.embeddings, looks[0].descriptors[:0]))
     return looks
 

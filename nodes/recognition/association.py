@@ -73,7 +73,7 @@ def is_taken(outline: Array, velocity: Array, tracks: list[Track]) -> bool:
         if not box_overlap(box, track.box) or track.is_passed_by(velocity):
             continue
         if track.firm:
-            there = not track.covers(inner).all() or track.explains(inner).any()
+            there = bool(not track.covers(inner).all() or track.explains(inner).any())
         else:
             there = not track.strained
         if there:

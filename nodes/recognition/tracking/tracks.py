@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.boxes import box_iou, box_of
-from foveate.kernels.geometry.homography import project, rectangle
+from foveate.kernels.geometry.homography import as_points, project
 from foveate.kernels.geometry.polygons import area, inside
 from foveate.kernels.motion.alignment import Pyramid
 from foveate.kernels.motion.detector import advect
@@ -101,9 +102,9 @@ class Track:
 
     @property
     def extent(self) -> Array:
-        """The corners of a box round all of it. A stored view may place only one of its faces."""
+        """The convex hull of all of it. A stored view may place only one of its faces."""
         outlines = [self.outline, self.mask.outline] if self.mask else [self.outline]
-        return rectangle(*box_of(np.vstack(outlines)))
+        return cv2.convexHull(as_points(np.vstack(outlines)))[:, 0]
 
     def explains(self, points: Array) -> Array:
         """Which points lie on print that is known to be this object's."""
