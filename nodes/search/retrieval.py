@@ -2,7 +2,8 @@
 
 The confidence is a logistic function of the evidence. Likeness counts for less where several other
 objects are nearly as alike, since a stranger of their kind would be too. Keypoints that should have
-matched and have not count against it, and a match that proved to be a look-alike rules it out.
+matched and have not count against it, a partial match counts for it, and a match that proved to be
+a look-alike rules it out.
 """
 
 import math
@@ -22,9 +23,12 @@ _RIVALS = 3  # the next objects, whose mean similarity is what a stranger would 
 _UNRELATED = 0.3  # the similarity of things that have nothing in common
 _UNSEEN = 0.45  # what stands in for a rival, while few objects are known
 _CROWDED = 0.55  # beyond this, more rivals only show that many things of the kind are known
-_EVEN_ODDS = 0.495  # of the similarity less half the rivals'
+_RIVALRY = 0.25  # how much of the rivals' similarity is taken off
+_MORE_VIEWS = 0.02  # the similarity that chance gains with each e-fold of an object's views
+_EVEN_ODDS = 0.57  # of the similarity less what chance and the rivals account for
 _SLOPE = 21.0  # log odds for one unit of similarity
-_UNMATCHED = 0.4  # log odds against, for each e-fold of unmatched keypoints
+_UNMATCHED = 0.2  # log odds against, for each e-fold of unmatched keypoints
+_PARTIAL = 12.0  # log odds for one unit of a partial match's confidence
 _EVEN_ODDS_UNNAMED = 0.695  # of the similarity itself
 _COPY = 0.82  # the similarity from which nothing tells two things apart
 
@@ -57,6 +61,7 @@ def retrieve(
         return []
     nearest = catalog.most_similar(embeddings, _RIVALS + 1, own)
     refuted = any(shared_share(match.outline, outline) > 0.5 for match in findings.refuted)
+    hints = [hint for hint in findings.hints if shared_share(hint.outline, outline) > 0.5]
     candidates = []
     for object_id, view_id, alike in nearest:
         others = [other for rival, _, other in nearest if rival != object_id]
@@ -65,10 +70,12 @@ def retrieve(
         if catalog.name(object_id):
             # One odd view may resemble a stranger, which the mean of them all seldom does.
             steady = (alike + catalog.similarity_to_mean(embeddings, object_id)) / 2
-            odds = _SLOPE * (steady - min(rivals, _CROWDED) / 2 - _EVEN_ODDS)
+            chance = _MORE_VIEWS * math.log(len(catalog.views_of(object_id)))
+            odds = _SLOPE * (steady - chance - _RIVALRY * min(rivals, _CROWDED) - _EVEN_ODDS)
             odds -= _UNMATCHED * math.log1p(2 * unmatched / PRINTED)
         else:  # its rivals may be its own duplicates, and one more is a small error, soon merged
             odds = _SLOPE * (alike - _EVEN_ODDS_UNNAMED) - (unmatched / PRINTED) ** 2
+        odds += _PARTIAL * max((m.confidence for m in hints if m.object_id == object_id), default=0)
         confidence = (
             0.0 if refuted or catalog.is_flat(object_id) else 0.5 + 0.5 * math.tanh(odds / 2)
         )
