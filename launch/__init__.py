@@ -6,6 +6,7 @@ lazy from foveate.attention import attend, saliency_map
 lazy from foveate.database import Database
 lazy from foveate.keypoints import sift
 lazy from foveate.nodes.capture.sources.pushed import LiveFrames
+lazy from foveate.nodes.outputs.drawing import annotate
 lazy from foveate.photos import recognize
 lazy from foveate.preparing import prepare
 lazy from foveate.recognizer import Recognizer
@@ -26,6 +27,7 @@ __all__ = [
     "Recognizer",
     "Result",
     "Settings",
+    "annotate",
     "attend",
     "prepare",
     "recognize",

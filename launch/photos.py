@@ -36,6 +36,7 @@ def recognize(
     learn: bool = False,
     model: str | None = None,
     find: str | int | None = None,
+    why: str | int | None = None,
     mirror: bool | None = None,
     rotate: int | None = None,
     settings: SettingsLike = None,
@@ -43,15 +44,17 @@ def recognize(
     """One result for each photo, in order. A photo is an array, a file, or a folder of files.
 
     With `learn`, unknown salient regions are stored at once. `find` draws attention towards an
-    object. If photos cannot be read, the rest are searched, and then one `InputError` names them.
+    object. Where the object `why` is not reported, the result's `missed` gives the reason.
+    If photos cannot be read, the rest are searched, and then one `InputError` names them.
     """
     camera = {"mirror": mirror, "rotate": rotate}
     loaded = load_settings(settings, {"attention": {"model": model}, "camera": camera})
     path = path_or_default(db)
-    check(path, may_create=learn and find is None)
+    check(path, may_create=learn and find is None and why is None)
     loaded = settle_weights(loaded)
     given = [photos] if isinstance(photos, str | PathLike | np.ndarray) else photos
-    return _raise_last(search_photos(_unfolded(given), path, loaded, learn=learn, find=find))
+    outcomes = search_photos(_unfolded(given), path, loaded, learn=learn, find=find, why=why)
+    return _raise_last(outcomes)
 
 
 def search_photos(
@@ -61,6 +64,7 @@ def search_photos(
     *,
     learn: bool,
     find: str | int | None,
+    why: str | int | None,
 ) -> Generator[Result | InputError]:
     """For each photo its result, or why it cannot be read."""
     numbered: Iterator[tuple[int, Photo]] = enumerate(photos)
@@ -77,7 +81,7 @@ def search_photos(
     with Store(db, settings.database, mode="create" if learn else "read") as store:
         if learn:
             store.claim_learning()
-        target = None if find is None else store.resolve(find)
+        target, sought = (None if key is None else store.resolve(key) for key in (find, why))
         catalog = Catalog(store, settings.search)
         fill_embeddings(catalog, store, settings, learn=learn)
         searcher = PhotoSearch(catalog, settings, target)
@@ -86,15 +90,16 @@ def search_photos(
         def work(entry: tuple[int, Photo]) -> tuple[int, Photo, Survey | Result]:
             survey = searcher.survey(upright(_read(entry[1]), settings.camera))
             # What is learned from one photo must be known for the next, so that cannot run ahead.
-            return *entry, survey if learn else searcher.search(survey)
+            return *entry, survey if learn else searcher.search(survey, why=sought)
 
         with closing(in_order(work, numbered)) as outcomes:
             for outcome in outcomes:
                 if isinstance(outcome, InputError):
                     yield outcome
                     continue
-                number, photo, done = outcome
-                result = searcher.search(done, learn=True) if isinstance(done, Survey) else done
+                number, photo, result = outcome
+                if isinstance(result, Survey):
+                    result = searcher.search(result, learn=True, why=sought)
                 check_fit(result.size)
                 store.mark_seen(_met_again(result), again=True)
                 source = fspath(photo) if isinstance(photo, str | PathLike) else None

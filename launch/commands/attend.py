@@ -1,13 +1,11 @@
 """`foveate attend`."""
 
-from collections import Counter
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from foveate.commands.batch import Batch, photo_paths
+from foveate.commands.batch import Batch, OutOption, check_pictures, photo_paths, picture_paths
 from foveate.commands.options import (
     ConfigOption,
     DbOption,
@@ -17,17 +15,12 @@ from foveate.commands.options import (
     PhotosArgument,
     database_path,
 )
-from foveate.nodes.outputs.kinds import DRAWING
-from foveate.nodes.outputs.writable import check_writable
 from foveate.nodes.settings.attention import MOST_FIXATIONS
 from foveate.overwriting import refuse_overwrite
-from foveate.stream.errors import InputError
 lazy from foveate.attention import salience_of, scan_path, target_of
 lazy from foveate.attention_report import draw_attention, record_attention, write_picture
 lazy from foveate.nodes.outputs.jsonl import JsonLines
 lazy from foveate.settings import load_settings
-
-_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 
 
 def attend(
@@ -44,10 +37,7 @@ def attend(
     ] = False,
     find: FindOption = None,
     db: DbOption = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="PATH", help="Draw to this .png or .jpg, or into this folder."),
-    ] = None,
+    out: OutOption = None,
     jsonl: JsonlOption = None,
     maps: Annotated[bool, typer.Option("--maps", help="Add the saliency map to the JSON.")] = False,
     config: ConfigOption = None,
@@ -57,11 +47,10 @@ def attend(
     overrides = {"attention": {"model": model, "mask_scale": mask_scale}}
     settings = load_settings(config, overrides).attention
     paths = photo_paths(images)
-    pictures = _picture_paths(paths, out) if out else {}
+    pictures = picture_paths(paths, out, "attention") if out else {}
     db = db if find is None else database_path(db)
     refuse_overwrite([jsonl, *pictures.values()], [*paths, db, config])
-    for picture in filter(Path.exists, pictures.values()):
-        check_writable(picture, DRAWING)
+    check_pictures(pictures)
 
     target, batch = target_of(find, db), Batch()
     with ExitStack() as stack:
@@ -74,21 +63,3 @@ def attend(
             if pictures:
                 write_picture(pictures[path], draw_attention(image, salience, scan))
     batch.finish()
-
-
-def _picture_paths(photos: list[Path], out: Path) -> dict[Path, Path]:
-    """Where each photo's picture goes. In a folder, photos of one name are numbered."""
-    photos = list(dict.fromkeys(photos))
-    if not out.is_dir():
-        check_writable(out)
-        if out.suffix.lower() in _PICTURE_SUFFIXES and len(photos) == 1:
-            return {photos[0]: out}
-        if out.suffix or out.exists():
-            wanted = "a folder" if len(photos) > 1 else "a folder, or end in .png, .jpg or .webp"
-            raise InputError(f"Cannot draw to {out}: it must be {wanted}.")
-    uses = Counter(photo.stem.casefold() for photo in photos)
-    numbered = max(uses.values()) > 1
-    return {
-        photo: out / f"{f'{number}-' if numbered else ''}{photo.stem}-attention.png"
-        for number, photo in enumerate(photos, 1)
-    }

@@ -1,12 +1,24 @@
 """A batch of photos, in which one bad file does not stop the rest."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from foveate.commands.terminal import progress, say
+from foveate.nodes.outputs.kinds import DRAWING
+from foveate.nodes.outputs.writable import check_writable
 from foveate.stream.errors import InputError
 lazy from foveate.kernels.arrays import Array
 lazy from foveate.nodes.capture.sources.images import list_images, read_image
+
+OutOption = Annotated[
+    Path | None,
+    typer.Option(metavar="PATH", help="Draw to this .png or .jpg, or into this folder."),
+]
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 
 
 def photo_paths(given: Iterable[Path]) -> list[Path]:
@@ -31,6 +43,29 @@ def named_photos(folder: Path) -> list[tuple[str, Path]]:
     if not found:
         raise InputError(f"There are no pictures in {folder} or in its folders.")
     return found
+
+
+def picture_paths(photos: list[Path], out: Path, ending: str) -> dict[Path, Path]:
+    """Where each photo's picture goes. In a folder, photos of one name are numbered."""
+    photos = list(dict.fromkeys(photos))
+    if not out.is_dir():
+        check_writable(out)
+        if out.suffix.lower() in _PICTURE_SUFFIXES and len(photos) == 1:
+            return {photos[0]: out}
+        if out.suffix or out.exists():
+            wanted = "a folder" if len(photos) > 1 else "a folder, or end in .png, .jpg or .webp"
+            raise InputError(f"Cannot draw to {out}: it must be {wanted}.")
+    uses = Counter(photo.stem.casefold() for photo in photos)
+    numbered = max(uses.values()) > 1
+    return {
+        photo: out / f"{f'{number}-' if numbered else ''}{photo.stem}-{ending}.png"
+        for number, photo in enumerate(photos, 1)
+    }
+
+
+def check_pictures(pictures: dict[Path, Path]) -> None:
+    for picture in filter(Path.exists, pictures.values()):
+        check_writable(picture, DRAWING)
 
 
 class Batch:

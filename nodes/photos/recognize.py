@@ -18,7 +18,8 @@ from foveate.nodes.database.records import FEATURES
 from foveate.nodes.database.view import cut_view
 from foveate.nodes.features.segmentation import Segmenter
 from foveate.nodes.photos.detail import Detail
-from foveate.nodes.photos.things import match_by_looks
+from foveate.nodes.photos.explanation import explain
+from foveate.nodes.photos.things import match_by_looks, things_in
 from foveate.nodes.scenes import without_ignored
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.finder import PLAIN, Finder
@@ -26,7 +27,7 @@ from foveate.nodes.search.findings import Findings, Match
 from foveate.nodes.search.grouping import whole_copies
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.sightings import sighting
-from foveate.stream.results import Event, Glance, Outcome, Result
+from foveate.stream.results import Event, Glance, Miss, Outcome, Result
 
 MAX_FIXATIONS = 30
 COVERED = 0.9  # share of a photo's keypoints that fixations and objects must account for
@@ -70,8 +71,8 @@ class PhotoSearch:
         )
         return Survey(image, self._unmasked(whole), salience.scan())
 
-    def search(self, survey: Survey, *, learn: bool = False) -> Result:
-        """The result for one photo, as frame 0."""
+    def search(self, survey: Survey, *, learn: bool = False, why: int | None = None) -> Result:
+        """The result for one photo, as frame 0. It says what spoke against the object `why`."""
         whole, size = survey.whole, (survey.image.shape[1], survey.image.shape[0])
         shrunk = whole.zoom < 1  # so small things may have been lost
         first = list(islice(survey.fixations, CLOSER_LOOKS if shrunk else 1))
@@ -94,7 +95,23 @@ class PhotoSearch:
             for track, m in enumerate(sorted(findings.matches, key=lambda m: -m.confidence), 1)
             for name in [self._catalog.name(m.object_id)]
         )
-        return Result(0, 0.0, size, [thing for thing in things if thing], glances, events)
+        result = Result(0, 0.0, size, [thing for thing in things if thing], glances, events)
+        if why is not None and all(thing.id != why for thing in result.objects):
+            result.missed = self._explain(why, whole, features, findings, size)
+        return result
+
+    def _explain(
+        self, why: int, whole: Detail, features: Array, findings: Findings, size: tuple[int, int]
+    ) -> Miss:
+        catalog, reported = self._catalog, findings.moved(np.linalg.inv(whole.pose))
+        alone = self._finder.find(whole.picture, whole.keypoints, features, only=[why])
+        things = things_in(whole.picture, self._segmenter, catalog, [])
+        reason, outline, confidence = explain(why, catalog, whole, alone, reported, things)
+        place = None
+        if outline is not None:
+            place = sighting(why, None, 0, 0, whole.to_photo(outline), size, self._bearings)
+        box = place.box if place else None
+        return Miss(why, catalog.name(why), reason, box, round(float(confidence), 3))
 
     def _unmasked(self, detail: Detail) -> Detail:
         """Without the keypoints in the parts that are to be ignored."""

@@ -1,5 +1,6 @@
 """The things in a photo, as the segmenter finds them."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 import cv2
@@ -7,9 +8,11 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.boxes import box_area, box_iou, box_of, box_overlap
+from foveate.kernels.geometry.homography import rectangle
 from foveate.kernels.geometry.polygons import area, inside, shared_share
 from foveate.kernels.network.architecture import STEP
 from foveate.kernels.segmentation.proposals import WINDOW_CELLS, distinct, propose, windows
+from foveate.nodes.features.alignment import tilt
 from foveate.nodes.features.segmentation import NO_THING, Segment, Segmenter, colours_of
 from foveate.nodes.photos.detail import Detail
 from foveate.nodes.search.catalog import Catalog
@@ -38,11 +41,29 @@ def match_by_looks(
 
     `findings` and the matches are in the pixels of `whole`.
     """
-    picture, network = whole.picture, segmenter.network
     taken = [match.outline for match in findings.matches]
-    explained = sum(map(area, taken)) > _EXPLAINED * picture[..., 0].size
-    if not network or explained or not catalog.needs_looks():
+    if sum(map(area, taken)) > _EXPLAINED * whole.picture[..., 0].size or not catalog.needs_looks():
         return []
+    matches, none = [], np.zeros((0, 2), np.float32)
+    for thing in things_in(whole.picture, segmenter, catalog, taken):
+        count = int(inside(thing.outline, whole.keypoints.xy).sum())
+        for best in retrieve(catalog, thing.embeddings, count, findings, thing.outline)[:1]:
+            place = np.eye(3), thing.outline, best.confidence, none, none
+            matches += [Match(best.object_id, best.view_id, *place)] * (best.confidence >= SURE)
+    kept = []
+    for match in sorted(matches, key=lambda match: -match.confidence):
+        if all(shared_share(match.outline, other) < _SAME_PLACE for other in taken):
+            kept.append(match)
+            taken.append(match.outline)
+    return kept
+
+
+def things_in(
+    picture: Array, segmenter: Segmenter, catalog: Catalog, taken: list[Array]
+) -> Iterator[Segment]:
+    """Those outside the `taken` outlines that are plain to see, or have known colours."""
+    if not (network := segmenter.network):
+        return
     every = windows((picture.shape[1], picture.shape[0]))
     proposals = distinct([p for w in every for p in propose(network, picture, w, _LEAST_SCORE)])
     boxes = (
@@ -51,20 +72,10 @@ def match_by_looks(
         if not any(box_overlap(box, box_of(other)) > _WITHIN * box_area(box) for other in taken)
         and (score >= _PLAIN_TO_SEE or _has_known_colours(catalog, picture, box))
     )
-    matches, none = [], np.zeros((0, 2), np.float32)
     for box in islice(boxes, _MOST_THINGS):
         thing = settled_segment(segmenter, picture, box)
         if thing and thing.objectness >= _LEAST_OBJECTNESS:
-            count = int(inside(thing.outline, whole.keypoints.xy).sum())
-            for best in retrieve(catalog, thing.embeddings, count, findings, thing.outline)[:1]:
-                place = np.eye(3), thing.outline, best.confidence, none, none
-                matches += [Match(best.object_id, best.view_id, *place)] * (best.confidence >= SURE)
-    kept = []
-    for match in sorted(matches, key=lambda match: -match.confidence):
-        if all(shared_share(match.outline, other) < _SAME_PLACE for other in taken):
-            kept.append(match)
-            taken.append(match.outline)
-    return kept
+            yield thing
 
 
 def _has_known_colours(catalog: Catalog, picture: Array, box: Array) -> bool:
@@ -76,11 +87,12 @@ def _has_known_colours(catalog: Catalog, picture: Array, box: Array) -> bool:
 
 
 def settled_segment(segmenter: Segmenter, picture: Array, box: Array) -> Segment | None:
-    """A box that fitted badly is replaced by that of its mask, once."""
-    found = segmenter.segment(picture, box)
-    if found and found.objectness > NO_THING and box_iou(box, box_of(found.outline)) < _SETTLED:
-        return segmenter.segment(picture, box_of(found.outline))
-    return found
+    """A box that fitted badly, or hid a tilt, is replaced by its mask, once."""
+    found = segmenter.segment(picture, rectangle(*box))
+    if not found or found.objectness <= NO_THING:
+        return found
+    unsettled = tilt(found.outline) or box_iou(box, box_of(found.outline)) < _SETTLED
+    return segmenter.segment(picture, found.outline) if unsettled else found
 
 
 def find_subject(segmenter: Segmenter, picture: Array, bounds: Array) -> Segment | None:

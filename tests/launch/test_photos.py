@@ -223,3 +223,35 @@ def test_bad_input_gets_a_sentence_and_changes_nothing(db, tmp_path, monkeypatch
     assert cause in done.stderr
     assert "Traceback" not in done.stderr
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+@pytest.fixture(scope="module")
+def recoloured():
+    photo = draw_room(1)
+    paste(photo, np.ascontiguousarray(package(0, 200)[..., [2, 0, 1, 3]]), 320, 240, 10)
+    return photo
+
+
+def test_why_names_the_best_candidate_and_what_spoke_against_it(db, recoloured):
+    photos = [scene(0), recoloured, np.full((480, 640, 3), 128, np.uint8)]
+    found, other, blank = foveate.recognize(photos, db, why="tea")
+    assert (names(found), found.missed) == (["tea"], None)
+    assert other.missed.reason.endswith("keypoints match, but the colours differ")
+    assert other.missed.box == pytest.approx(found.objects[0].box, abs=4)
+    assert (blank.missed.reason, blank.missed.box) == ("nothing in the photo resembles it", None)
+    with pytest.raises(foveate.InputError, match="coffee"):
+        list(foveate.recognize(photos, db, why="coffee"))
+
+
+def test_recognize_draws_its_results_and_prints_why(db, recoloured, tmp_path):
+    photos = saved(tmp_path / "a.png", scene(0)), saved(tmp_path / "b.png", recoloured)
+    done = run("recognize", *photos, "--db", db, "--why", "tea", "--out", tmp_path / "drawn")
+    assert done.stdout.count("no tea at") == 1
+    assert done.stdout.endswith("the colours differ.\n")
+    for photo, result in zip(photos, foveate.recognize(photos, db, why="tea"), strict=True):
+        plain, drawn = cv2.imread(photo), cv2.imread(tmp_path / f"drawn/{photo.stem}-objects.png")
+        assert (drawn == foveate.annotate(plain, result)).all()
+        assert (drawn != plain).any(axis=2).sum() > 1000
+    refused = run("recognize", photos[0], "--db", db, "--out", photos[1])
+    assert refused.returncode == 2
+    assert (cv2.imread(photos[1]) == recoloured).all()
