@@ -10,6 +10,7 @@ lazy from foveate.nodes.outputs.drawing import annotate
 lazy from foveate.photos import recognize
 lazy from foveate.preparing import prepare
 lazy from foveate.recognizer import Recognizer
+lazy from foveate.ros.watching import watch_ros
 lazy from foveate.settings import Settings
 lazy from foveate.stream.errors import FoveateError, InputError
 lazy from foveate.stream.messages import CameraInfo, Header
@@ -36,4 +37,5 @@ __all__ = [
     "sift",
     "subscribe",
     "watch",
+    "watch_ros",
 ]

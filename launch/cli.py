@@ -22,6 +22,7 @@ COMMANDS = (
     "history",
     "evaluate",
     "node",
+    "ros",
     "keys",
     "prepare",
 )

@@ -19,6 +19,7 @@ from foveate.nodes.database.store import Store
 from foveate.nodes.features.weights import settle_weights
 from foveate.nodes.photos.parallel import in_order
 from foveate.nodes.photos.recognize import PhotoSearch, Survey
+from foveate.nodes.position.photos import PhotoDepths
 from foveate.nodes.search.backfill import fill_embeddings
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.settings import StageSettings
@@ -39,6 +40,7 @@ def recognize(
     why: str | int | None = None,
     mirror: bool | None = None,
     rotate: int | None = None,
+    depth: File | None = None,
     settings: SettingsLike = None,
 ) -> Iterator[Result]:
     """One result for each photo, in order. A photo is an array, a file, or a folder of files.
@@ -47,8 +49,12 @@ def recognize(
     object. Where the object `why` is not reported, the result's `missed` gives the reason.
     If photos cannot be read, the rest are searched, and then one `InputError` names them.
     """
-    camera = {"mirror": mirror, "rotate": rotate}
-    loaded = load_settings(settings, {"attention": {"model": model}, "camera": camera})
+    overrides = {
+        "attention": {"model": model},
+        "camera": {"mirror": mirror, "rotate": rotate},
+        "source": {"depth": depth},
+    }
+    loaded = load_settings(settings, overrides)
     path = path_or_default(db)
     check(path, may_create=learn and find is None and why is None)
     loaded = settle_weights(loaded)
@@ -68,6 +74,7 @@ def search_photos(
 ) -> Generator[Result | InputError]:
     """For each photo its result, or why it cannot be read."""
     numbered: Iterator[tuple[int, Photo]] = enumerate(photos)
+    depths = PhotoDepths(settings)
     if learn:  # which would make a database, even if no photo could be read
         for first in numbered:
             try:
@@ -88,7 +95,10 @@ def search_photos(
         check_fit = FitCheck(settings.camera)
 
         def work(entry: tuple[int, Photo]) -> tuple[int, Photo, Survey | Result]:
-            survey = searcher.survey(upright(_read(entry[1]), settings.camera))
+            number, photo = entry
+            image, file = _read(photo), Path(photo) if isinstance(photo, str | PathLike) else None
+            depth = depths.of(image, file, number)
+            survey = searcher.survey(upright(image, settings.camera), depth)
             # What is learned from one photo must be known for the next, so that cannot run ahead.
             return *entry, survey if learn else searcher.search(survey, why=sought)
 

@@ -10,8 +10,11 @@ lazy from rich.table import Table
 
 from foveate.commands.batch import OutOption, check_pictures, photo_paths, picture_paths
 from foveate.commands.options import (
+    CalibrationOption,
     ConfigOption,
     DbOption,
+    DepthOption,
+    FieldOfViewOption,
     FindOption,
     JsonlOption,
     MirrorOption,
@@ -19,6 +22,7 @@ from foveate.commands.options import (
     PhotosArgument,
     RotateOption,
     database_path,
+    optics,
 )
 from foveate.commands.terminal import console, printable, progress, say
 from foveate.overwriting import refuse_overwrite
@@ -50,13 +54,17 @@ def recognize(
     find: FindOption = None,
     mirror: MirrorOption = False,
     rotate: RotateOption = None,
+    field_of_view: FieldOfViewOption = None,
+    calibration: CalibrationOption = None,
+    depth: DepthOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Search unrelated photos thoroughly, one result each."""
 
     overrides = {
         "attention": {"model": model},
-        "camera": {"mirror": mirror or None, "rotate": rotate},
+        "source": {"depth": depth},
+        "camera": optics(field_of_view, calibration) | {"mirror": mirror or None, "rotate": rotate},
         "output": {"jsonl": jsonl},
     }
     settings = load_settings(config, overrides)
@@ -100,6 +108,7 @@ def _rows(result: Result) -> list[list[str]]:
             str(thing.id),
             f"{thing.confidence:.2f}",
             _edges(thing.box),
+            " ".join(f"{metres:.3f}" for metres in thing.position or ()),
         ]
         for thing in result.objects
     ] or [["(nothing known)"]]
@@ -120,9 +129,11 @@ def _edges(box: Box) -> str:
 def _print_table(rows: list[list[str]]) -> None:
 
     table = Table(box=None, pad_edge=False)
-    for heading in ("Photo", "Object", "Id", "Confidence", "Box"):
+    placed = any(any(row[5:]) for row in rows)
+    headings = ["Photo", "Object", "Id", "Confidence", "Box", *["Position"] * placed]
+    for heading in headings:
         numeric = heading in ("Id", "Confidence")
         table.add_column(heading, justify="right" if numeric else "left", overflow="fold")
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*row[: len(headings)])
     console(stderr=False).print(table)

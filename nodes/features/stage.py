@@ -1,5 +1,7 @@
 """The features stage: the mask or the shape at each fixation, its embeddings and its keypoints."""
 
+from functools import partial
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -13,6 +15,7 @@ from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.database.view import MAX_KEYPOINTS
 from foveate.nodes.features.keypoints import keypoints_within
 from foveate.nodes.features.segmentation import NO_THING, Segmenter
+from foveate.nodes.features.solids import Solids
 from foveate.nodes.scenes import NO_IMAGE, ignored_outlines, picture_size
 from foveate.nodes.settings import StageSettings
 from foveate.stream.messages import Attended, Described, Fixation, Region, Scene
@@ -37,12 +40,15 @@ class FeatureStage:
     def step(self, attended: Attended) -> Described:
         frame, scene = attended.frame, attended.scene
         image = halve(frame.image, self._settings.video.finest_pixels)  # as capture may have
-        regions = [self._describe(fixation, scene, image) for fixation in attended.fixations]
+        solids = None if frame.depth is None else Solids(frame.depth, scene.picture)
+        regions = [self._describe(f, scene, image, solids) for f in attended.fixations]
         if not frame.controls.picture:
             frame = replace(frame, image=NO_IMAGE)
         return Described(frame, scene, regions)
 
-    def _describe(self, fixation: Fixation, scene: Scene, image: Array) -> Region:
+    def _describe(
+        self, fixation: Fixation, scene: Scene, image: Array, solids: Solids | None
+    ) -> Region:
         point, none = np.array([fixation.x, fixation.y], np.float32), Keypoints.empty()
         bare = replace(fixation, winning_map=None, outline=None)
         region, limit = Region(bare, point[None], none.table, none.descriptors), _SEARCHED
@@ -57,6 +63,8 @@ class FeatureStage:
             region.outline = fixation.outline
         else:
             found = self._segmenter.segment(scene.picture, fixation.outline)
+            if found and solids:
+                found = solids.completed(found, partial(self._segmenter.segment, scene.picture))
             if found is None or found.objectness < NO_THING:
                 return region
             region.outline, region.objectness, region.person, region.embeddings = found

@@ -20,6 +20,7 @@ from foveate.nodes.features.segmentation import Segmenter
 from foveate.nodes.photos.detail import Detail
 from foveate.nodes.photos.explanation import explain
 from foveate.nodes.photos.things import match_by_looks, things_in
+from foveate.nodes.position.photos import locate_in_photo
 from foveate.nodes.scenes import without_ignored
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.finder import PLAIN, Finder
@@ -48,6 +49,7 @@ class Survey:
     image: Array
     whole: Detail
     fixations: Iterator[Fixation]
+    depth: Array | None = None
 
 
 class PhotoSearch:
@@ -61,7 +63,7 @@ class PhotoSearch:
         views = [] if find is None else [catalog.view(v) for v in catalog.views_of(find)]
         self._target = describe_target([(v.image, v.outline) for v in views]) if views else None
 
-    def survey(self, image: Array) -> Survey:
+    def survey(self, image: Array, depth: Array | None = None) -> Survey:
         image = without_ignored(image, self._settings.camera)
         frame = rectangle(0, 0, *image.shape[1::-1])
         whole = Detail.of(image, frame, self._settings.search.photo_megapixels * 1e6)
@@ -69,7 +71,7 @@ class PhotoSearch:
         salience = look(
             whole.picture, attention.model, mask_scale=attention.mask_scale, target=self._target
         )
-        return Survey(image, self._unmasked(whole), salience.scan())
+        return Survey(image, self._unmasked(whole), salience.scan(), depth)
 
     def search(self, survey: Survey, *, learn: bool = False, why: int | None = None) -> Result:
         """The result for one photo, as frame 0. It says what spoke against the object `why`."""
@@ -90,12 +92,15 @@ class PhotoSearch:
         findings.matches.extend(match.moved(whole.pose) for match in alike)
         events: list[Event] = []
         glances = list(self._sweep(survey, chain(first, survey.fixations), findings, learn, events))
+        ranked = sorted(findings.matches, key=lambda m: -m.confidence)
         things = (
             sighting(m.object_id, name, track, m.confidence, m.outline, size, self._bearings)
-            for track, m in enumerate(sorted(findings.matches, key=lambda m: -m.confidence), 1)
+            for track, m in enumerate(ranked, 1)
             for name in [self._catalog.name(m.object_id)]
         )
-        result = Result(0, 0.0, size, [thing for thing in things if thing], glances, events)
+        objects = [thing for thing in things if thing]
+        locate_in_photo(objects, ranked, survey.image, survey.depth, self._catalog, self._bearings)
+        result = Result(0, 0.0, size, objects, glances, events)
         if why is not None and all(thing.id != why for thing in result.objects):
             result.missed = self._explain(why, whole, features, findings, size)
         return result
