@@ -16,6 +16,7 @@ lazy from foveate.stream.errors import FoveateError, InputError
 lazy from foveate.stream.messages import CameraInfo, Header
 lazy from foveate.stream.results import Result
 lazy from foveate.subscriber import subscribe
+lazy from foveate.viewer.browsing import browse
 lazy from foveate.watching import watch
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "Settings",
     "annotate",
     "attend",
+    "browse",
     "prepare",
     "recognize",
     "saliency_map",
