@@ -14,6 +14,7 @@ import numpy as np
 
 import foveate
 from foveate.kernels.geometry.boxes import box_iou, box_of
+from foveate.kernels.geometry.homography import rectangle
 from foveate.kernels.segmentation.proposals import distinct, propose, windows
 from foveate.nodes.capture.sources.depth_folder import read_depth
 from foveate.nodes.capture.sources.images import list_images, read_image
@@ -71,11 +72,11 @@ def main():
     for picture, depth, truth in scenes(arguments.folder, arguments.boxes):
         solids, segment = Solids(depth, picture), partial(segmenter.segment, picture)
         for kind, box, right in prompts(segmenter, picture, truth):
-            if (plain := segment(box)) and plain.objectness >= NO_THING:
+            if (plain := segment(rectangle(*box))) and plain.objectness >= NO_THING:
                 both = plain, solids.completed(plain, segment)
                 pair = [np.max(box_iou(box_of(mask.outline), right)) for mask in both]
                 overlaps.setdefault(kind, []).append(pair)
-        masks = map(segment, truth)
+        masks = (segment(rectangle(*box)) for box in truth)
         placed += [bool(mask and own_surface(depth, mask.outline)) for mask in masks]
         runs.append([learned(picture, given, truth) for given in (None, depth)])
     print("| Masks from | Count | Mean overlap, colour | With depth | Better | Worse |")

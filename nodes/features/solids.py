@@ -13,6 +13,7 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.boxes import box_iou, box_of
+from foveate.kernels.geometry.homography import rectangle
 from foveate.kernels.segmentation.masks import fill
 from foveate.nodes.features.segmentation import Segment
 from foveate.nodes.position.surface import RELIEF, fit_plane, plane_relief
@@ -37,7 +38,7 @@ class Solids:
         box = self._box_around(found.outline) if found.objectness + _BETTER < 1 else None
         if box is None or box_iou(box, box_of(found.outline)) > _SAME_BOX:
             return found
-        whole = segment(box)
+        whole = segment(rectangle(*box))
         return whole if whole and whole.objectness > found.objectness + _BETTER else found
 
     def _box_around(self, outline: Array) -> Array | None:

@@ -13,7 +13,7 @@ from foveate.stream.messages import Attended, Fixation, Frame, Scene
 
 
 def masks(objectness):
-    return lambda box: Segment(rectangle(*box), objectness, 0.0, {})
+    return lambda prompt: Segment(prompt, objectness, 0.0, {})
 
 
 @pytest.mark.parametrize("shrunk", [1, 2])
@@ -23,7 +23,7 @@ def test_a_doubtful_part_grows_to_its_solid_and_no_further(shrunk, part, grows):
     depth[100:300, 200:300], depth[100:300, 300:400] = 800, 1200  # side by side in the picture
     solids = Solids(depth, np.zeros((480 // shrunk, 640 // shrunk, 3), np.uint8))
     label = np.array([220, 150, 280, 200])
-    found = solids.completed(masks(part)(label / shrunk), masks(0.88))
+    found = solids.completed(masks(part)(rectangle(*label / shrunk)), masks(0.88))
     expected = (200, 100, 300, 300) if grows else label
     assert shrunk * box_of(found.outline) == pytest.approx(expected, abs=4)
 
