@@ -253,7 +253,8 @@ class Database(Closing):
         ordered, now = sorted(visits, key=lambda visit: visit.end), time.time()
         with self.store.transaction():
             added = self.store.history.add([Entry(visit, recording, now) for visit in ordered])
-            self.store.history.trim()
+            while self.store.history.trim():
+                pass
             return added
 
     def clear_history(self, *keys: Key, pictures_only: bool = False) -> int:

@@ -100,7 +100,10 @@ def _circumstances(visit: Visit) -> str:
     parts = [] if visit.at is None else ["on {} at {}".format(*date_of(visit.at).split())]
     if visit.camera:
         parts.append(f'by the camera "{visit.camera}"')
-    parts.append(f"{clock(visit.end)} into {visit.source or 'its frames'}")
+    if visit.at is None:
+        parts.append(f"{clock(visit.end)} into {visit.source or 'frames that have no date'}")
+    elif visit.source and not visit.camera:
+        parts.append(f"in {visit.source}")
     if visit.position:
         right, down, ahead = visit.position
         parts.append(

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 
 from foveate.nodes.database.connection import BRIEFLY, Connection
 from foveate.nodes.database.errors import NoRoom
@@ -16,6 +15,7 @@ class Batch:
         self._sql = sql
         self._writes: dict[Hashable, Callable[[], object]] = {}
         self._due = 0.0
+        self.failure: str | None = None  # why the last attempt saved nothing
         self.after: Callable[[], object] = lambda: None  # ends each of these commits
 
     def __contains__(self, key: Hashable) -> bool:
@@ -31,13 +31,18 @@ class Batch:
             self._due = time.monotonic() + PERIOD * (_RETRY if self._writes else 1)
 
     def save(self, patience: float) -> None:
-        if self._writes:
-            with suppress(NoRoom):  # they stay for the next attempt; recognition must go on
-                with self._sql.transaction(patience):
-                    for write in self._writes.values():
-                        write()
-                    self.after()
-                self._writes.clear()
+        if not self._writes:
+            return
+        try:
+            with self._sql.transaction(patience):
+                for write in self._writes.values():
+                    write()
+                self.after()
+        except NoRoom as error:  # they stay for the next attempt; recognition must go on
+            self.failure = str(error)
+        else:
+            self.failure = None
+            self._writes.clear()
 
     def close(self, patience: float) -> None:
         try:

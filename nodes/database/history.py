@@ -18,6 +18,7 @@ from foveate.nodes.settings.database import DatabaseSettings
 _DAY = 86_400
 _STEP = 2000  # visits that one write removes for their age, or reads under one lock
 _SHED = 50  # visits that go at a time for want of room
+_MANY = 20_000  # visits of one camera
 _FACTS = "start, end, at, x0, y0, x1, y1, confidence, x, y, z"
 _VISITS = f"""
     SELECT {MOMENT}, visits.id, recorded, recording, played, visits.object,
@@ -58,24 +59,28 @@ class History:
         limit: int | None,
     ) -> list[Visit]:
         """A visit without a date is ordered by when it was recorded, and is in no period."""
-        tests, values = [f"{MOMENT} BETWEEN ? AND ?"], list[object]()
-        values += -math.inf if since is None else since, math.inf if until is None else until
-        if since is not None or until is not None:
-            tests.append("at NOT NULL")
-        if camera is not None:
-            tests.append("+source IN (SELECT id FROM sources WHERE camera = ?)")
-            values.append(camera)
+        tests, values, moment = ["1"], list[object](), MOMENT
         with self._sql.snapshot():
+            if camera is not None:
+                own = "source IN (SELECT id FROM sources WHERE camera = ?)"
+                # A camera's few visits are sooner sorted than found among all the others.
+                # A unary plus keeps SQLite from using an index.
+                count = f"SELECT 1 FROM visits WHERE {own} LIMIT 1 OFFSET {_MANY}"
+                many = self._sql.rows(count, camera)
+                tests.append(f"+{own}" if many else own)
+                values.append(camera)
+                moment = MOMENT if many else f"+{MOMENT}"
+            for sign, bound in (">=", since), ("<=", until):
+                if bound is not None:
+                    tests.append(f"at NOT NULL AND {moment} {sign} ?")
+                    values.append(bound)
             # One query for each id, as the index has each one's visits in order already.
             ids = [] if object_id is None else self._sql.rows(FAMILY[1:-1], object_id)
-            order = f"ORDER BY {MOMENT} DESC, visits.id DESC LIMIT {-1 if limit is None else limit}"
-            rows = [
-                row
-                for own in [[f"visits.object = {id_}"] for (id_,) in ids] or [[]]
-                for row in self._sql.rows(
-                    f"{_VISITS} WHERE {' AND '.join(tests + own)} {order}", *values
-                )
-            ]
+            order = f"ORDER BY {moment} DESC, id DESC LIMIT {-1 if limit is None else limit}"
+            rows = []
+            for whose in [f"object = {id_}" for (id_,) in ids] or ["1"]:
+                chosen = f"SELECT id FROM visits WHERE {' AND '.join([*tests, whose])} {order}"
+                rows += self._sql.rows(f"{_VISITS} WHERE visits.id IN ({chosen})", *values)
         return [_visit(row) for row in sorted(rows, key=lambda row: row[:2], reverse=True)[:limit]]
 
     def entries(self) -> Iterator[list[Entry]]:
@@ -183,12 +188,11 @@ class History:
             return len(self._sql.rows(f"DELETE FROM last_seen WHERE {test} RETURNING 1", object_id))
         return self._delete(test, object_id)
 
-    def trim(self) -> None:
-        """Keep within the age and the size that the settings allow."""
-        if self._life:
-            old = f"SELECT id FROM visits WHERE recorded < ? LIMIT {_STEP * 10}"
-            self._delete(f"id IN ({old})", time.time() - self._life)
+    def trim(self) -> bool:
+        """Keep within the size and the age that the settings allow. True if more may be too old."""
         self.shed(0)
+        old = f"id IN (SELECT id FROM visits WHERE recorded < ? LIMIT {_STEP})"
+        return bool(self._life) and self._delete(old, time.time() - self._life) == _STEP
 
     def shed(self, size: int) -> None:
         """Erase the oldest visits until so many bytes fit within the limit, or none is left."""

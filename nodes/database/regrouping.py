@@ -43,6 +43,8 @@ def unmerge(store: Store, object_id: int) -> Merge:
     with store.transaction():
         merges, sql = store.merges(), store.sql
         heir = store.get(object_id)
+        if not isinstance(object_id, int):
+            raise InputError(f"Give the id that was merged away as a number, not {object_id!r}.")
         if heir.id == object_id:
             raise InputError(f"Object {object_id} has not been merged into another.")
         if object_id not in merges:

@@ -1,15 +1,18 @@
 """A run's history. Visits join the store's batch, and pictures are made in a thread beside it."""
 
+import logging
 import math
 import time
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 from foveate.kernels.arrays import Array
 from foveate.nodes.database.batch import PERIOD
+from foveate.nodes.database.connection import BRIEFLY
 from foveate.nodes.database.errors import NoRoom
 from foveate.nodes.database.history import Entry
 from foveate.nodes.database.store import Store
@@ -22,6 +25,8 @@ from foveate.nodes.settings import StageSettings
 from foveate.stream.messages import Frame, Scene
 from foveate.stream.results import Result, Sighting
 
+_TIDYING = 600.0  # seconds within which old visits go, even if nothing is seen
+_LAST_CHANCE = 1.0  # seconds to wait for the file at the end
 _RENEWAL = 60.0  # seconds between pictures of an object that stays in view
 
 
@@ -30,6 +35,7 @@ class _Record:
     visit: Visit
     row: int | None = None
     photographed: float = -math.inf
+    merged: bool = False  # its visit has become part of another
 
 
 class _Shot(NamedTuple):
@@ -52,11 +58,18 @@ class VisitRecorder:
         self._recording: str | None = None
         self._played, self._covered = -math.inf, dict[int, float]()
         self._time = -math.inf
+        self._has_visits = False
         self._shots: dict[int, _Shot] = {}
         self._darkroom = ThreadPoolExecutor(1)
         self._developing: Future[list[tuple[_Record, bytes]]] | None = None
         self._next_picture = 0.0
+        self._next_tidying = time.monotonic() + _TIDYING
         store.batch.after = self._tidy
+        with suppress(NoRoom):  # after a long break, more has expired than a frame could wait for
+            while True:
+                with store.sql.transaction(BRIEFLY):
+                    if not self._history.trim():
+                        break
 
     def note(self, frame: Frame, scene: Scene, result: Result) -> None:
         if self._stays is None:
@@ -74,22 +87,28 @@ class VisitRecorder:
         for thing in things:
             visit = self._stays.open[thing.id]
             record = self._records.setdefault(thing.id, _Record(visit))
-            record.visit = visit
+            record.visit, self._has_visits = visit, True
             self._store.batch.defer(record, partial(self._write, record))
+        if time.monotonic() >= self._next_tidying:
+            self._next_tidying = time.monotonic() + _TIDYING
+            self._store.batch.defer(self, self._tidy)
         if self._pictures:
             self._keep_shots([thing for thing in things if thing.name], scene)
             self._develop()
 
     def close(self) -> None:
-        """The store's own `close` saves what this leaves in its batch."""
-        self._records.clear()
+        batch = self._store.batch
+        batch.save(BRIEFLY)  # first, as a node that is slow to end is killed
         with self._darkroom:
             if self._developing:
                 self._file(self._developing.result())
-            if self._shots:
-                self._file(self._darkroom.submit(self._blanked, [*self._shots.values()]).result())
+        if self._shots:
+            self._file(self._blanked([*self._shots.values()]))
         if self._recording:
-            self._store.batch.defer(self, self._tidy)
+            batch.defer(self, self._tidy)
+        batch.close(_LAST_CHANCE)
+        if batch.failure and self._has_visits:
+            logging.getLogger("foveate").warning("The last visits were not saved. %s", batch.failure)
 
     def _begin(self, frame: Frame) -> Stays:
         if frame.fingerprint:
@@ -114,20 +133,21 @@ class VisitRecorder:
         if not (record := self._records.pop(old, None)):
             return
         stays.merge(old, heir)
-        self._store.batch.defer(record, partial(self._erase, record))
+        record.merged = True
+        self._store.batch.defer(record, partial(self._write, record))
         kept = self._records.setdefault(heir, _Record(stays.open[heir]))
         kept.visit = stays.open[heir]
         self._store.batch.defer(kept, partial(self._write, kept))
 
     def _write(self, record: _Record) -> None:
+        if record.merged:
+            if record.row:
+                self._history.remove(record.row, record.visit)
+            return
         entry = Entry(record.visit, self._recording, time.time())
         record.row = self._history.write(entry, record.row)
         if record.row and not self._pictures:
             self._history.set_picture(record.row, None)
-
-    def _erase(self, record: _Record) -> None:
-        if record.row:
-            self._history.remove(record.row, record.visit)
 
     def _tidy(self) -> None:
         if self._recording:
@@ -177,5 +197,5 @@ class VisitRecorder:
 
     def _write_picture(self, record: _Record, jpeg: bytes) -> None:
         self._write(record)
-        if record.row:
+        if record.row and not record.merged:
             self._history.set_picture(record.row, jpeg)

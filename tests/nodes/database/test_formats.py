@@ -140,3 +140,23 @@ def test_format_1_is_read_past_a_lock(first):
         other.execute("BEGIN EXCLUSIVE")
         assert not store.changed()
         assert len(store.view(1).keypoints) == 150
+
+
+def test_format_2_holds_visits_sizes_and_refusals(kind):
+    with foveate.Database(FORMATS / f"2.{kind}", mode="read") as db:
+        (visit,), (refusal,) = db.history(), db.refusals()
+        assert (visit.name, visit.camera, visit.position) == ("tea ☕", "hall", (0.1, 0.2, 1.5))
+        assert (db.size(1).metres, db.store.refusals.parted()) == (0.12, {frozenset((1, 3))})
+        assert len(db.store.refusals.exemplars(refusal.id)[0]["sift"]) == 5 * 128
+
+
+def test_format_1_has_no_history_or_corrections_and_can_be_given_them(first, files):
+    before = files()
+    with foveate.Database(first) as db:
+        assert db.history(1, camera="hall") == db.refusals() == db.merges(3) == []
+        assert db.size(1) is db.last_seen_picture(1) is None
+        with pytest.raises(foveate.InputError, match="before merges were recorded"):
+            db.unmerge(2)
+        assert files() == before
+        db.forget(1, never_again=True)
+        assert "mobilenetv3-1" in db.store.refusals.exemplars(1)[0]
