@@ -108,7 +108,9 @@ class VisitRecorder:
             batch.defer(self, self._tidy)
         batch.close(_LAST_CHANCE)
         if batch.failure and self._has_visits:
-            logging.getLogger("foveate").warning("The last visits were not saved. %s", batch.failure)
+            logging.getLogger("foveate").warning(
+                "The last visits were not saved. %s", batch.failure
+            )
 
     def _begin(self, frame: Frame) -> Stays:
         if frame.fingerprint:
