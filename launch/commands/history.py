@@ -82,9 +82,9 @@ def history(
             _save_picture(database, thing.id, picture)
 
 
-def _date(text: str | None) -> datetime | None:
+def _date(text: str | None) -> float | None:
     try:
-        return None if text is None else datetime.fromisoformat(text)
+        return None if text is None else datetime.fromisoformat(text).timestamp()
     except ValueError:
         raise InputError(
             f"{text!r} is not a date such as 2026-05-04 or '2026-05-04 18:00'."

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 lazy from msgspec.structs import asdict
 
+from foveate.commands.browse import browse
 from foveate.commands.corrections import corrections
 from foveate.commands.listing import origin, print_json, print_objects, print_table, report
 from foveate.commands.objects_options import JsonOption, ObjectArgument, open_database
@@ -199,4 +200,5 @@ def import_objects(
     report(as_json, done, *lines)
 
 
+objects.command()(browse)
 objects.add_typer(corrections)

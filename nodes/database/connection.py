@@ -14,7 +14,6 @@ from typing import Any
 
 from foveate.nodes.database import migrations, schema
 from foveate.nodes.database.errors import NoRoom, Replaced, explain
-from foveate.nodes.database.records import folded
 from foveate.nodes.database.replacement import Original
 from foveate.stream.errors import FoveateError, InputError
 
@@ -54,7 +53,6 @@ class Connection:
         except sqlite3.Error as error:
             raise explain(path, error) from error
         self.original = Original(self)
-        self._sqlite.create_function("folded", 1, folded, deterministic=True)
         try:
             for pragma in _PRAGMAS:
                 self.rows(f"PRAGMA {pragma}")

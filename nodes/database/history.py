@@ -16,6 +16,7 @@ from foveate.nodes.database.visits import LastSeen, Visit
 from foveate.nodes.settings.database import DatabaseSettings
 
 _DAY = 86_400
+_LATEST = 2e11  # seconds since 1970; a later date is a mistake, which no calendar could show
 _STEP = 2000  # visits that one write removes for their age, or reads under one lock
 _SHED = 50  # visits that go at a time for want of room
 _MANY = 20_000  # visits of one camera
@@ -66,9 +67,9 @@ class History:
                 # A camera's few visits are sooner sorted than found among all the others.
                 # A unary plus keeps SQLite from using an index.
                 count = f"SELECT 1 FROM visits WHERE {own} LIMIT 1 OFFSET {_MANY}"
-                many = self._sql.rows(count, camera)
+                many = self._sql.rows(count, _as_text(camera))
                 tests.append(f"+{own}" if many else own)
-                values.append(camera)
+                values.append(_as_text(camera))
                 moment = MOMENT if many else f"+{MOMENT}"
             for sign, bound in (">=", since), ("<=", until):
                 if bound is not None:
@@ -119,7 +120,8 @@ class History:
             return None
         key = visit.id, self._source(visit, entry.recording)
         place = *visit.box, visit.confidence, *(visit.position or [None] * 3)
-        facts = entry.recorded, visit.start, visit.end, visit.at, *place
+        at = visit.at if visit.at is not None and 0 <= visit.at < _LATEST else None
+        facts = entry.recorded, visit.start, visit.end, at, *place
         # The row may be another visit's by now, if its own was erased or never committed.
         if row and self._sql.rows(
             f"UPDATE visits SET (recorded, {_FACTS}) = (?{', ?' * 11}) "
@@ -208,9 +210,7 @@ class History:
         return count
 
     def _source(self, visit: Visit, recording: str | None) -> int:
-        # A file's name may have bytes that are not text.
-        name = visit.source and visit.source.encode(errors="replace").decode()
-        key = visit.camera, name, recording
+        key = visit.camera, visit.source and _as_text(visit.source), recording
         return self._sql.value(f"SELECT id FROM sources WHERE {_SOURCE}", *key) or self._sql.insert(
             "INSERT INTO sources (camera, name, recording) VALUES (?, ?, ?)", *key
         )
@@ -229,6 +229,11 @@ class History:
             values = entry.recording, visit.camera
         query = f"SELECT 1 FROM visits WHERE {test} LIMIT 1"
         return bool(self._sql.rows(query, *values, visit.start, visit.end, visit.id))
+
+
+def _as_text(name: str) -> str:
+    """A file's name, or an argument, may have bytes that are not text."""
+    return name.encode(errors="replace").decode()
 
 
 def _visit(row: Sequence[Any]) -> Visit:

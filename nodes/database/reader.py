@@ -20,7 +20,6 @@ from foveate.nodes.database.records import (
     PackedView,
     StoredObject,
     ViewRecord,
-    folded,
     valid_name,
 )
 from foveate.nodes.database.refusals import Refusals
@@ -45,7 +44,6 @@ _PRESENT_ID = """
 """
 _NAMED = "SELECT id FROM objects WHERE name = ?"
 _ORIGIN = "SELECT origins.object FROM views JOIN origins ON view = id WHERE id = ?"
-_MATCHING = "WHERE ?1 = '' OR instr(folded(name), ?1) OR CAST(id AS TEXT) = ?1"
 
 
 class Reader(Closing):
@@ -107,16 +105,11 @@ class Reader(Closing):
         vectors = "SELECT total(length(vector)) FROM embeddings"
         return int(self.sql.value(f"SELECT total(bytes) + ({vectors}) FROM views"))
 
-    def count(self, containing: str = "") -> int:
-        return int(self.sql.value(f"SELECT count(*) FROM objects {_MATCHING}", folded(containing)))
+    def count(self) -> int:
+        return int(self.sql.value("SELECT count(*) FROM objects"))
 
     def objects(self) -> list[StoredObject]:
         return self._objects("ORDER BY id")
-
-    def newest(self, containing: str, skip: int, limit: int) -> list[StoredObject]:
-        """A page of the objects with this text in their name or as their id, newest first."""
-        clause = f"{_MATCHING} ORDER BY id DESC LIMIT ?2 OFFSET ?3"
-        return self._objects(clause, folded(containing), limit, skip)
 
     def get(self, name_or_id: str | int) -> StoredObject:
         with self.snapshot():

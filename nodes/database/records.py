@@ -106,11 +106,6 @@ def tidy_name(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip()
 
 
-def folded(name: str | None) -> str:
-    """For searching. SQLite's own `lower` knows only ASCII."""
-    return tidy_name(name or "").casefold()
-
-
 def valid_name(name: str) -> str:
     if not isinstance(name, str):
         raise InputError(f"A name must be text, not {type(name).__name__}.")

@@ -33,8 +33,6 @@ class Reporter:
         tracks: list[Track],
         glances: list[Glance],
         events: list[Event],
-        *,
-        learning: bool,
     ) -> Result:
         frame, scene = described.frame, described.scene
         self._take_optics(frame.camera_info, scene.size)

@@ -105,7 +105,7 @@ class RecognitionStage:
         ]
         self.tracker.drop_doubles()
         tracks = self.tracker.in_view()
-        result = self._reporter.result(described, tracks, glances, self._events, learning=learning)
+        result = self._reporter.result(described, tracks, glances, self._events)
         self._events.clear()
         if self._recorder:
             self._recorder.note(frame, scene, result)
