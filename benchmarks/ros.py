@@ -21,6 +21,13 @@ from tests.launch.ros.ros_graph import Graph
 SIZE, RATE, LOOPED = (640, 480), 30, 90
 IMAGE, DEPTH, DETECTIONS = "/camera/image_raw", "/camera/depth", "/foveate/detections"
 SETTLING = 3.0  # seconds
+KINDS = (
+    "Raw, to a bare rclpy node instead",
+    "Raw",
+    "Raw, with depth",
+    "JPEG",
+    "Raw, with Fast DDS's default memory",
+)
 
 
 def _stamps(messages):
@@ -40,25 +47,46 @@ def _film(peer, pictures, kind):
         peer.film(IMAGE, pictures)
 
 
+def _trips(camera, robot):
+    """Milliseconds from the camera's `publish` to a subscriber's callback, and all stamps sent."""
+    heard, sent = _stamps(robot.news[DETECTIONS][:]), _stamps(camera.news[IMAGE][:])
+    return {stamp: 1000 * (heard[stamp] - sent[stamp]) for stamp in heard.keys() & sent}, sent
+
+
+def _bare(graph, seconds):
+    """An rclpy node that does nothing but answer."""
+    graph.peer().order("answer", IMAGE, on=DETECTIONS)
+    time.sleep(SETTLING + seconds)
+
+
+def _foveate(graph, seconds, db, depth):
+    """The pipeline's own milliseconds for each stamp."""
+    inside, start = {}, None
+    settings = load_settings({"source": {"depth": DEPTH} if depth else {}})
+    wiring = Wiring(IMAGE, python=str(graph.python))
+    with RosPipeline(wiring, db, settings, learn=False) as pipeline:
+        for recognized in pipeline:
+            start = start or time.monotonic()
+            inside[recognized.header.nanoseconds] = recognized.result.latency_ms
+            if time.monotonic() > start + SETTLING + seconds:
+                return inside
+
+
 def measure(graph, pictures, db, kind, seconds):
-    """Milliseconds from `publish` to a subscriber's callback, less the pipeline's own."""
-    camera, robot = graph.peer(RATE), graph.peer()
+    """Each frame's time outside the pipeline, and the share of frames that got no answer."""
+    camera = graph.peer(RATE, profile=None) if "default" in kind else graph.peer(RATE)
+    robot = graph.peer()
     _film(camera, pictures, kind)
     robot.order("listen", DETECTIONS, kind="vision_msgs/Detection2DArray")
-    settings = load_settings({"source": {"depth": DEPTH} if "depth" in kind else {}})
-    inside, wiring = {}, Wiring(IMAGE, python=str(graph.python))
-    with RosPipeline(wiring, db, settings, learn=False) as pipeline:
-        start = None
-        for recognized in pipeline:
-            start = start or time.monotonic() + SETTLING
-            if time.monotonic() > start + seconds:
-                break
-            if time.monotonic() > start:
-                inside[recognized.header.nanoseconds] = recognized.result.latency_ms
-    sent, heard = _stamps(camera.news[IMAGE][:]), _stamps(robot.news[DETECTIONS][:])
-    hops = [1000 * (heard[s] - sent[s]) - inside[s] for s in inside.keys() & heard.keys()]
-    offered = sum(min(inside) <= stamp <= max(inside) for stamp in sent)
-    return hops, 1 - len(hops) / offered
+    inside = {}
+    if "bare" in kind:
+        _bare(graph, seconds)
+    else:
+        inside = _foveate(graph, seconds, db, "depth" in kind)
+    trips, sent = _trips(camera, robot)
+    counted = [stamp for stamp in sent if min(trips) + SETTLING * 1e9 <= stamp <= max(trips)]
+    outside = [trips[stamp] - inside.get(stamp, 0) for stamp in counted if stamp in trips]
+    return outside, 1 - len(outside) / len(counted)
 
 
 def main():
@@ -70,14 +98,14 @@ def main():
     film = read_film(arguments.video) if arguments.video else frames(texture="room")
     pictures = [cv2.resize(frame, SIZE) for frame in itertools.islice(film, LOOPED // 2)]
     pictures += pictures[::-1]  # so that the loop has no cut
-    print("| Images | Added, median | 95th percentile | Frames without a detection message |")
+    print("| Images | Outside the pipeline, median | 95th percentile | Frames without a detection message |")
     print("|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         db = Path(folder, "objects.db")
         with Database(db) as database:
             for number, picture in enumerate(known_pictures()[:2]):
                 database.teach(f"package {number}", picture, (0, 0, *picture.shape[1::-1]))
-        for kind in "Raw", "Raw, with depth", "JPEG":
+        for kind in KINDS:
             with Graph(arguments.ros.absolute(), Path(tempfile.mkdtemp(dir=folder))) as graph:
                 hops, lost = measure(graph, pictures, db, kind, arguments.seconds)
             median, late = np.percentile(hops, [50, 95])

@@ -14,6 +14,7 @@ as the bytes that they are, over two sockets in FOLDER, where foveate listens. E
 Nothing is agreed only once, so either side may restart.
 """
 
+import ctypes
 import itertools
 import json
 import os
@@ -134,15 +135,18 @@ class Bridge:
             "node": node.get_fully_qualified_name(),
             "now": node.get_clock().now().nanoseconds,
             "inputs": inputs,
-            "images": [
-                name
-                for name, kinds in node.get_topic_names_and_types()
-                if IMAGES.keys() & kinds and node.count_publishers(name)
-                if name != self._publishers["~/annotated"].topic_name
-            ],
+            "images": [] if all(kind for _, kind in inputs.values()) else self._image_topics(),
             "wanted": [t for t, out in self._publishers.items() if out.get_subscription_count()],
         }
         self._send("graph", 0, json.dumps(graph).encode())
+
+    def _image_topics(self) -> list[str]:
+        own = self._publishers["~/annotated"].topic_name
+        return [
+            name
+            for name, kinds in self._node.get_topic_names_and_types()
+            if name != own and IMAGES.keys() & kinds and self._node.count_publishers(name)
+        ]
 
     def _follow(self, role: str, topic: str) -> tuple[str, Any]:
         """Subscribes with the type that is published. Returns the topic's full name, and that."""
@@ -184,10 +188,19 @@ def _end_with_parent(folder: Path) -> None:
     os.kill(os.getpid(), signal.SIGTERM)
 
 
+def _keep_freed_memory() -> None:
+    """Or glibc returns each picture's memory to the system, which doubles the time for one."""
+    trim_threshold, mmap_threshold = -1, -3
+    with suppress(AttributeError):  # another C library
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**26)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
+
+
 def main() -> None:
     if len(sys.argv) < 2 or sys.argv[1].startswith("-"):
         sys.exit("Usage: python3 bridge.py FOLDER [--ros-args ...], as in `foveate ros --link`.")
     folder = Path(sys.argv[1]).absolute()
+    _keep_freed_memory()
     try:
         rclpy.init()
     except Exception as error:  # its types are private

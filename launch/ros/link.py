@@ -24,7 +24,7 @@ class Graph(Struct):
     node: str = ""  # its full name
     now: int = 0  # nanoseconds on ROS's clock
     inputs: dict[str, tuple[str, str | None]] = {}  # each role's topic, and the type published
-    images: list[str] = []  # every image topic
+    images: list[str] = []  # every image topic, while an input has no publisher
     wanted: list[str] = []  # our topics that have a subscriber
 
 

@@ -92,6 +92,17 @@ class Peer:
         subscription = self.node.create_subscription(message_class(kind), topic, heard, 100)
         self.subscriptions[topic] = subscription
 
+    def answer(self, topic, on):
+        """The least that any node could do: an empty detection message for each image."""
+        kind = message_class("vision_msgs/Detection2DArray")
+        publisher = self.node.create_publisher(kind, on, 10)
+        self.node.create_subscription(
+            message_class("sensor_msgs/Image"),
+            topic,
+            lambda image: publisher.publish(kind(header=image.header)),
+            qos_profile_sensor_data,
+        )
+
     def ignore(self, topic):
         self.node.destroy_subscription(self.subscriptions.pop(topic))
 

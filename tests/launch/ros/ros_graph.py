@@ -1,6 +1,7 @@
 """A ROS 2 graph of real processes, which can reach nothing beyond itself."""
 
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -11,6 +12,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
+
+from foveate.ros.child import FILES
 
 PATIENCE = 180  # seconds; the kernels may have to be compiled
 FRAME_ID = "head_optical"
@@ -57,9 +60,11 @@ class Graph(ExitStack):
             command += ["--ros-python", self.python]
         return Said(self.start(command, stderr=subprocess.PIPE))
 
-    def peer(self, rate=10):
+    def peer(self, rate=10, profile=FILES / "fastdds.xml"):
         command = [self.python, Path(__file__).with_name("peer.py"), str(rate)]
-        return Peer(self.start(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE), self.folder)
+        env = os.environ | ({"FASTRTPS_DEFAULT_PROFILES_FILE": str(profile)} if profile else {})
+        process = self.start(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
+        return Peer(process, self.folder)
 
 
 class Said:

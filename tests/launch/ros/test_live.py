@@ -271,7 +271,7 @@ def test_with_a_link_either_side_restarts_and_a_compressed_camera_needs_optics(n
         bridge.terminate()
         assert bridge.wait() == 0
         run.says(f"No bridge to ROS has joined at {link}.")
-        graph.start([graph.python, "-Bc", AS_ON_HUMBLE, link], cwd=FILES)
+        graph.start([graph.python, "-Bc", AS_ON_HUMBLE, link], env=os.environ | {"PYTHONPATH": FILES})
         peer.next("/tf")
 
 
