@@ -26,7 +26,7 @@ def _plain(_):
 def _with_everything(page):
     for switch in page.locator("#layers input").all():
         switch.check()
-    page.locator(".card").last.click()
+    page.locator(".entry").last.click()
 
 
 PAGES = {"One page": _plain, "With every layer, and an object selected": _with_everything}
@@ -67,7 +67,7 @@ def gallery_seconds(film, db, config):
                 connection.request("GET", f"{url.path}objects?{query}")
                 connection.getresponse().read()
 
-            queries = "skip=0", "skip=9000", "containing=package"
+            queries = "limit=60", "skip=9000&order=name", "containing=package"
             return max(best_seconds(partial(fetch, query)) for query in queries)
 
 

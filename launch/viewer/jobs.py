@@ -9,6 +9,7 @@ from foveate.nodes.database.view import View
 from foveate.settings import Settings
 lazy from foveate.nodes.features.segmentation import Segmenter
 lazy from foveate.nodes.photos import teach
+lazy from foveate.nodes.search.suggestions import Duplicate
 
 type Box = tuple[float, float, float, float]
 
@@ -26,6 +27,11 @@ def cut_out(picture: Array, box: Box, settings: Settings) -> CutOut:
     segmenter, bounds = Segmenter(settings), teach.checked_box(box, picture)
     outline, embeddings = teach.outline_in_box(segmenter, picture, bounds)
     return CutOut(outline, teach.outlined_view(picture, outline, segmenter, settings, embeddings))
+
+
+def duplicates(path: Path, settings: Settings) -> list[Duplicate]:
+    with Database(path, mode="read", settings=settings) as database:
+        return database.duplicates()
 
 
 def reject(path: Path, settings: Settings, object_id: int, picture: Array, outline: Array) -> int:

@@ -14,7 +14,9 @@ from foveate.nodes.database.errors import Missing
 from foveate.nodes.database.location import is_vacant
 from foveate.nodes.database.packing import unpack_description
 from foveate.nodes.database.records import StoredObject
+from foveate.viewer import jobs
 from foveate.viewer.desk import Desk
+from foveate.viewer.helper import Helper
 from foveate.viewer.listing import Order, Shelf, matching, ordered, shelves
 from foveate.viewer.replies import read_query, reply
 
@@ -39,9 +41,14 @@ class HistoryQuery(Struct):
     limit: Limit = 100
 
 
+class DuplicatesQuery(Struct):
+    keypoints: bool = False
+
+
 class LibraryRoutes:
     def __init__(self, desk: Desk, in_view: Callable[[], set[int]]) -> None:
         self._desk, self._in_view = desk, in_view
+        self._helper = Helper()
 
     def install(self, app: web.Application, root: str) -> None:
         number = "{number:[0-9]{1,18}}"
@@ -56,7 +63,7 @@ class LibraryRoutes:
             "refusals": self._refusals,
         }
         app.add_routes(web.get(f"{root}/{path}", handler) for path, handler in routes.items())
-        app.on_cleanup.append(self._desk.close)
+        app.on_cleanup.extend([self._helper.close, self._desk.close])
 
     async def _objects(self, request: web.Request) -> web.Response:
         query, in_view = read_query(request, ListQuery), self._in_view()
@@ -125,15 +132,21 @@ class LibraryRoutes:
             await self._desk.read(lambda database: database.history(query.key, limit=query.limit))
         )
 
-    async def _duplicates(self, _: web.Request) -> web.Response:
+    async def _duplicates(self, request: web.Request) -> web.Response:
+        desk = self._desk
+        if read_query(request, DuplicatesQuery).keypoints:
+            found = await self._helper.call(jobs.duplicates, desk.path, desk.settings)
+        else:
+            found = await desk.read(lambda database: database.duplicates(keypoints=False))
+
         def pairs(database: Database) -> list[dict[str, Any]]:
             return [
                 asdict(pair) | {"objects": cards}
-                for pair in database.duplicates(keypoints=False)
+                for pair in found
                 if len(cards := _cards(database, _present(database, pair.id, pair.into))) == 2
             ]
 
-        return reply(await self._desk.read(pairs))
+        return reply(await desk.read(pairs))
 
     async def _refusals(self, _: web.Request) -> web.Response:
         return reply(await self._desk.read(lambda database: database.refusals()))

@@ -42,7 +42,7 @@ class OfLesson(Struct, forbid_unknown_fields=True):
 
 class Naming(OfLesson):
     name: str
-    same: list[Seen] = []  # the outlined objects that the user says are this very thing
+    same: list[Seen] = []  # the objects that the user says are this very thing
     anyway: bool = False  # though another name differs only in its spelling
 
 
@@ -59,10 +59,11 @@ class Lesson:
     def store(self, database: Database, naming: Naming) -> StoredObject:
         name = valid_name(naming.name)
         same = [seen.require_unchanged(database) for seen in naming.same]
-        holder = namesake((thing for thing in database.objects() if thing not in same), name)
-        if holder and holder.name == name:
-            same.insert(0, holder)
-        elif holder and not naming.anyway:
+        is_new = all(thing.name != name for thing in same)
+        holder = is_new and namesake((t for t in database.objects() if t not in same), name)
+        if holder and holder.name == name and not same:
+            same = [holder]  # which gains a view; a merge is never made without a question
+        elif holder and (holder.name == name or not naming.anyway):
             raise Namesake(holder)
         heir = min(same, key=lambda thing: (thing.name != name, not thing.name), default=None)
         self.before, self.merged = heir, tuple({t.id for t in same if t != heir})

@@ -59,8 +59,9 @@ export async function mergeWithAnother(thing) {
 
 export async function mergeNow(others, heir) {
   const merged = await edit("merge", { objects: others.map(seen), into: seen(heir) });
-  for (const { id } of others) relabel(id, merged);
-  toast(`Merged ${several(others)} into ${title(heir)}.`, { undo: () => unmerge(others.toReversed()) });
+  const relabelled = others.map(({ id }) => relabel(id, merged));
+  const undo = () => unmerge(others.toReversed()).then(() => relabelled.forEach((withdraw) => withdraw()));
+  toast(`Merged ${several(others)} into ${title(heir)}.`, { undo });
   return merged;
 }
 

@@ -27,10 +27,19 @@ let isLeaving = false;
 async function pullStatus() {
   while (!state.status?.ending && !isLeaving) {
     const status = await get("status", { wait: state.status !== null && !state.gone }, PATIENCE_MS).catch(() => null);
+    if (status && state.gone) catchUp();
     update(status ? { status, gone: false } : { gone: true });
     if (!status) await sleep(RETRY_MS);
     else if (!state.place.page) arrive();
   }
+}
+
+/** The connection is back: fetch again what it failed to bring. */
+function catchUp() {
+  for (const image of document.querySelectorAll("img[src]")) {
+    if (image.complete && !image.naturalWidth) image.setAttribute("src", image.getAttribute("src"));
+  }
+  update({ edits: state.edits + 1 });
 }
 
 function showConnection() {

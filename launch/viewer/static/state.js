@@ -9,7 +9,7 @@ export const state = {
   selected: null, // { id, track }: the object in the live page's panel
   box: null, // [x0, y0, x1, y1] being dragged or named; the frame stands still meanwhile
   cut: null, // the outline of what is in that box
-  edits: 0, // counts this page's changes to the database
+  edits: 0, // rises when the database must be read again, as after an edit
 };
 
 export const hasRun = () => Boolean(state.status?.health);

@@ -14,7 +14,6 @@ from playwright.sync_api import expect
 import foveate
 from foveate.nodes.capture.sources.drawn import draw_package
 from foveate.nodes.database.visits import LastSeen, Visit
-from foveate.viewer.browsing import browse
 
 LONG = "a name that is far too long to fit on one line of a card, and goes on"
 
@@ -22,7 +21,7 @@ LONG = "a name that is far too long to fit on one line of a card, and goes on"
 @pytest.fixture
 def library(database, visit):
     """Open a page of the library, after adding objects with these names that look like soap."""
-    with browse(database.path, settings=UNSEEN) as served:
+    with foveate.browse(database.path, settings=UNSEEN) as served:
 
         def open_page(*names, at="", **device):
             view = database.store.view(2)
@@ -50,12 +49,12 @@ def test_the_command_serves_the_library_until_it_is_stopped(db, tmp_path):
             process.terminate()
     assert process.returncode == 0
     with pytest.raises(foveate.InputError, match="no database"):
-        browse(tmp_path / "missing.db", settings=UNSEEN)
+        foveate.browse(tmp_path / "missing.db", settings=UNSEEN)
 
 
 def test_an_export_can_be_looked_at_but_not_changed(database, tmp_path, visit):
     database.export(export := tmp_path / "objects.export")
-    with browse(export, settings=UNSEEN) as served:
+    with foveate.browse(export, settings=UNSEEN) as served:
         page = visit(served.address)
         expect(page.locator("#alerts")).to_contain_text("can only be read")
         card(page, 1).locator("a").click()

@@ -14,7 +14,6 @@ import foveate
 from foveate.pipeline.supervisor import Pipeline
 from foveate.settings import Settings
 from foveate.stream.messages import Feedback, Inspection, Recognized, Showing
-from foveate.viewer.browsing import browse
 from foveate.viewer.server import Viewer
 from foveate.viewer.settings import ViewerSettings
 
@@ -77,7 +76,7 @@ def viewer(pipeline):
 
 @pytest.mark.parametrize("with_run", [True, False])
 def test_nothing_is_served_without_the_token(pipeline, with_run):
-    with Viewer(pipeline) if with_run else browse(pipeline.db, settings=UNSEEN) as site:
+    with Viewer(pipeline) if with_run else foveate.browse(pipeline.db, settings=UNSEEN) as site:
         assert urlsplit(site.address).hostname == "127.0.0.1"
         for path in READS:
             assert ask(site.address, path)[0] == 200

@@ -101,6 +101,14 @@ def test_a_box_names_the_outlined_thing_and_escape_takes_a_lesson_back(paused, d
     assert outlined(page) == [(1, "tea"), (3, "jam")]
     assert contents(database) == {1: ("tea", 1), 2: ("soap", 1), 3: ("jam", 3)}
 
+    drag(page, JAM_BOX)
+    page.keyboard.type("soap\n")
+    answer(page, "This is “jam” already", "Rename")
+    expect(page.locator("#question[open] img")).to_have_count(2)
+    answer(page, "There is a “soap” already", "Merge")
+    expect(page.locator("#detail-title")).to_have_text("soap")
+    assert database.aliases("soap") == [3, 4]
+
 
 def test_a_mistaken_outline_is_taught_as_a_thing_of_its_own(paused, database):
     page = paused((2, "soap", JAM_BOX))

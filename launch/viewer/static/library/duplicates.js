@@ -8,26 +8,35 @@ import { portrait } from "../questions.js";
 import { on, state } from "../state.js";
 import { counted, title } from "../words.js";
 
+const PATIENCE_MS = 3_600_000;
+
 // The pair is never replaced behind the user's back: a key answers the pictures that were seen.
 let pairs = [];
 let skipped = new Set();
 let isBusy = false;
+let latest = 0;
 
 const keyOf = ({ id, into }) => [id, into].sort().join();
 const sidesOf = ({ objects: [one, into] }) => (one.name && into.name ? [into, one] : namedFirst([into, one]));
 
+async function fetchPairs(keypoints) {
+  setText($("#no-pairs"), keypoints ? "Comparing their print too…" : "Comparing…");
+  return (await get("duplicates", { keypoints }, PATIENCE_MS)).filter((pair) => !skipped.has(keyOf(pair)));
+}
+
+/** Looks are compared at once. Print takes longer, so it waits until those pairs are dealt with. */
 async function load() {
-  isBusy = true;
-  $("#pair").hidden = true;
-  $("#no-pairs").hidden = false;
-  setText($("#no-pairs"), "Comparing…");
+  const turn = ++latest;
+  pairs = [];
+  show();
   try {
-    pairs = (await get("duplicates")).filter((pair) => !skipped.has(keyOf(pair)));
+    let found = await fetchPairs(false);
+    if (!found.length && turn === latest) found = await fetchPairs(true);
+    if (turn !== latest) return;
+    pairs = found;
     show();
   } catch (error) {
-    setText($("#no-pairs"), `The objects could not be compared. ${error.message}`);
-  } finally {
-    isBusy = false;
+    if (turn === latest) setText($("#no-pairs"), `The objects could not be compared. ${error.message}`);
   }
 }
 

@@ -12,8 +12,9 @@ function showControls() {
   const { pausable, paused, learn, writable, health, frame, total, finished, replayable, ending } = state.status;
   $("#transport").hidden = !pausable;
   setText($("#pause"), paused ? "Play" : "Pause");
-  $("#pause").disabled = isOver();
-  $("#step").disabled = !paused || isOver();
+  const isIdle = isOver() || state.gone;
+  $("#pause").disabled = isIdle;
+  $("#step").disabled = !paused || isIdle;
   const done = finished && total ? total : (frame ?? -1) + 1;
   Object.assign($("#progress"), { max: total ?? 1, value: done, hidden: !total });
   setText($("#place"), `Frame ${done.toLocaleString()}${total ? ` of ${total.toLocaleString()}` : ""}`);
@@ -21,7 +22,7 @@ function showControls() {
   $("#afterwards").hidden = !finished || Boolean(ending) || state.gone;
   Object.assign($("#replay"), { hidden: !replayable, disabled: isReplayAsked });
   setText($("#replay"), isReplayAsked ? "Starting…" : "Replay");
-  for (const node of document.querySelectorAll(".steers")) node.inert = isOver() || state.gone;
+  for (const node of document.querySelectorAll(".steers")) node.inert = isIdle;
   $("#learn").checked = learn;
   const mayLearn = writable && !isOver();
   const again = { verb: "Switch it on", action: () => control({ do: "learn" }) };
@@ -50,5 +51,5 @@ $("#full-screen").hidden = !document.fullscreenEnabled;
 handle($("#full-screen"), "click", toggleFullScreen);
 handle(document, "fullscreenchange", () => setText($("#full-screen"), document.fullscreenElement ? "Leave full screen" : "Full screen"));
 shortcuts("live", { " ": press("#pause"), ArrowRight: press("#step"), f: toggleFullScreen });
-on(["status"], showControls);
+on(["status", "gone"], showControls);
 on(["place"], () => state.place.page !== "live" && document.fullscreenElement && document.exitFullscreen());

@@ -3,7 +3,7 @@
 import { title } from "../words.js";
 import { colourOf, dot, pen, stroke } from "./pen.js";
 
-const HEIGHT = 20; // pixels of the page
+const NARROW = 480; // pixels of the page; a picture below this gets small labels, with names only
 const GAP = 2;
 const PADDING = 5;
 const WIDEST = 240;
@@ -13,8 +13,8 @@ export let placed = [];
 
 const overlap = (one, other) => [0, 1].every((axis) => one[axis] < other[axis + 2] && other[axis] < one[axis + 2]);
 
-function fitted(thing, room) {
-  const suffix = thing.confidence === undefined ? "" : `  ${Math.round(thing.confidence * 100)}%`;
+function fitted(thing, room, isNarrow) {
+  const suffix = isNarrow || thing.confidence === undefined ? "" : `  ${Math.round(thing.confidence * 100)}%`;
   const letters = [...title(thing)].slice(0, WIDEST / 3);
   const textOf = (end) => `\u2068${letters.join("")}${end}\u2069${suffix}`;
   let text = textOf(letters.length < [...title(thing)].length ? "…" : "");
@@ -35,7 +35,7 @@ function* places([x0, y0], [width, height], size) {
   for (let top = y % step; top <= size[1] - height + 1e-6; top += step) {
     for (const left of [x, ...beside]) if (left >= 0 && left <= size[0] - width) spots.push([left, top]);
   }
-  const cost = ([left, top]) => Math.hypot(left - x, top - y) + (top > y ? dot : 0);
+  const cost = ([left, top]) => Math.hypot(left - x, top - y) * (top > y ? 2 : 1); // below, it covers the object
   for (const [left, top] of spots.sort((one, other) => cost(one) - cost(other))) yield [left, top, left + width, top + height];
 }
 
@@ -48,11 +48,13 @@ function drawLeader({ thing, box }) {
 
 /** Older tracks choose first, so that labels do not trade places. One that finds no room is left out. */
 export function drawLabels(things, size) {
-  pen.font = `600 ${13 * dot}px system-ui, sans-serif`;
+  const isNarrow = size[0] / dot < NARROW;
+  const points = isNarrow ? 11 : 13;
+  pen.font = `600 ${points * dot}px system-ui, sans-serif`;
   placed = [];
   for (const thing of things) {
-    const text = fitted(thing, Math.min(WIDEST * dot, size[0] * 0.6));
-    const extent = [pen.measureText(text).width + 2 * PADDING * dot, HEIGHT * dot];
+    const text = fitted(thing, Math.min(WIDEST * dot, size[0] * 0.6), isNarrow);
+    const extent = [pen.measureText(text).width + 2 * PADDING * dot, 1.5 * points * dot];
     const box = places(thing.box, extent, size).find((place) => !placed.some((other) => overlap(place, other.box)));
     if (box) placed.push({ thing, box, text });
   }

@@ -56,6 +56,7 @@ async function cut(own) {
     const label = element("label", { className: "check" }, each.tick, element("bdi", {}, `It is ${title(each.thing)}`));
     $("#teach-same").append(label);
   }
+  $("#teach").scrollIntoView({ block: "nearest" });
 }
 
 /** The known objects that are this thing, and those that it was mistaken for; null to draw back. */
@@ -64,7 +65,7 @@ async function settleIdentity(own, name) {
   for (const each of own.known.filter(({ tick }) => tick.checked)) {
     const { thing } = each;
     const answer = thing.name === null || thing.name === name ? "same" : await ask(`This is “${thing.name}” already. Rename it?`, {
-      body: [portraits([thing]), note(`If it is “${name}” under another name, rename it. If foveate has mistaken it, teach it as a thing of its own.`)],
+      body: [portraits([thing]), note(`Rename it to “${name}”, or, if it was mistaken for “${thing.name}”, teach it as another thing.`)],
       answers: [["It is another thing", "other"], ["Rename", "same", "primary"]],
       about: [thing],
     });
@@ -80,9 +81,11 @@ async function store(own, naming) {
   } catch (error) {
     const holder = error.holder && own === lesson && (await lookUp(error.holder));
     if (!holder) throw error;
+    const apart = holder.name === naming.name ? [] : [["Keep both", { anyway: true }]];
+    const joined = { name: holder.name, same: [...naming.same, seen(holder)] };
     const answer = await ask(`There is a “${holder.name}” already. Is this the same thing?`, {
-      body: [portraits([holder])],
-      answers: [["Keep both", { anyway: true }], ["Add it as a view", { name: holder.name }, "primary"]],
+      body: [portraits([...own.same, holder])],
+      answers: [...apart, [own.same.length ? "Merge" : "Add it as a view", joined, "primary"]],
       about: [holder],
     });
     return answer && store(own, { ...naming, ...answer });
@@ -94,7 +97,8 @@ async function teach(own) {
   await own.ready.catch(() => {}); // `beginLesson` reports that
   const identity = own === lesson && (await settleIdentity(own, name));
   if (!identity) return;
-  const same = identity.same.map(({ thing }) => seen(thing));
+  own.same = identity.same.map(({ thing }) => thing);
+  const same = own.same.map(seen);
   const taught = await store(own, { lesson: own.key, name, same });
   if (!taught) return;
   const undoings = [() => edit("unteach", { lesson: own.key })];

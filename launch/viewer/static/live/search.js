@@ -17,12 +17,13 @@ async function refresh() {
   if (key !== search.key) search = { key };
   const asked = search;
   if (key === null) return setAlert("search", null);
-  const thing = await lookUp(key);
+  const thing = await lookUp(search.thing?.id ?? key);
   if (asked !== search) return;
   if (!thing) {
     toast(`${search.thing ? title(search.thing) : "That object"} has been forgotten, so the search has ended.`, { tone: "warn" });
     return stop();
   }
+  if (key === search.thing?.name && key !== thing.name) return control({ do: "find", id: thing.id }); // renamed
   search.thing = thing;
   if (thing.in_view) search.foundAt = Date.now() / 1000;
   const lately = search.foundAt ? ` It was in view ${ago(search.foundAt)}.` : "";
