@@ -98,7 +98,9 @@ def main():
     film = read_film(arguments.video) if arguments.video else frames(texture="room")
     pictures = [cv2.resize(frame, SIZE) for frame in itertools.islice(film, LOOPED // 2)]
     pictures += pictures[::-1]  # so that the loop has no cut
-    print("| Images | Outside the pipeline, median | 95th percentile | Frames without a detection message |")
+    print(
+        "| Images | Outside the pipeline, median | 95th percentile | Frames without a detection message |"
+    )
     print("|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         db = Path(folder, "objects.db")

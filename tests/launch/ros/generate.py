@@ -3,6 +3,7 @@
 ROS's own generators write the code, and each package becomes one library under all its names.
 """
 
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -57,6 +58,9 @@ def write_code(package, work):
     files = translate(**given, interface_files=files, output_format="idl", output_path=work)
     given |= {"interface_files": files, "output_path": work / package}
     generate(**given, types=["c"])
+    (PREFIX / "share" / package / "msg").mkdir(parents=True)
+    for description in (work / package).glob("msg/*.json"):  # with its hash, as in a release
+        shutil.copy(description, PREFIX / "share" / package / "msg")
     for support in SUPPORTS:
         generate(**given, typesupports=[support])
     generate(**given | {"output_path": SITE / package}, types=["py"])

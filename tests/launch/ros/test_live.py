@@ -70,7 +70,7 @@ def started(new_graph, scene):
         peer.order("call", "/foveate/learn", data=False)
         peer.next("/foveate/learn", since=0)
         missed = diagnosed(peer, "/wrist")
-        yield SimpleNamespace(run=run, peer=peer, db=db, missed=missed)
+        yield SimpleNamespace(graph=graph, run=run, peer=peer, missed=missed)
         run.process.terminate()
         assert run.process.wait() == 0
 
@@ -121,7 +121,8 @@ def xyz(vector):
 
 
 def bridge_of(process):
-    return next(c for c in psutil.Process(process.pid).children() if "--child" in c.cmdline())
+    children = psutil.Process(process.pid).children()
+    return next(c for c in children if "--child" in (c.as_dict(["cmdline"])["cmdline"] or []))
 
 
 def test_a_topic_that_does_not_exist_is_named_with_those_that_do(started):
@@ -234,6 +235,19 @@ def headers(peer, topic):
     return [message["header"] for message in peer.news[topic]]
 
 
+def test_a_camera_may_restart_and_a_topic_of_another_type_is_named(live, scene):
+    live.peer.order("stop", IMAGE)
+    wrong = live.graph.peer()
+    wrong.calibrate(IMAGE, SIZE, FOCAL)
+    live.run.says(f"{IMAGE} carries sensor_msgs/msg/CameraInfo, not sensor_msgs/msg/Image")
+    wrong.order("stop", IMAGE)
+    wrong.film(IMAGE, [scene.picture], header={"frame_id": "reborn"})
+    live.peer.next(DETECTIONS, lambda message: message["header"]["frame_id"] == "reborn")
+    wrong.order("stop", IMAGE)
+    diagnosed(live.peer, f"Nothing publishes {IMAGE}")
+    wrong.process.kill()
+
+
 def test_a_bridge_that_is_killed_comes_back(live):
     bridge_of(live.run.process).kill()
     live.run.says("The bridge to ROS has ended with status -9. Restarting it.")
@@ -271,7 +285,9 @@ def test_with_a_link_either_side_restarts_and_a_compressed_camera_needs_optics(n
         bridge.terminate()
         assert bridge.wait() == 0
         run.says(f"No bridge to ROS has joined at {link}.")
-        graph.start([graph.python, "-Bc", AS_ON_HUMBLE, link], env=os.environ | {"PYTHONPATH": FILES})
+        graph.start(
+            [graph.python, "-Bc", AS_ON_HUMBLE, link], env=os.environ | {"PYTHONPATH": FILES}
+        )
         peer.next("/tf")
 
 

@@ -36,6 +36,11 @@ CORE = [
 ]
 
 
+def hash_in(ros, kind):
+    described = json.loads(Path(ros, "jazzy", "share", f"{kind}.json").read_text())
+    return {each["type_name"]: each["hash_string"] for each in described["type_hashes"]}[kind]
+
+
 def seen(*things, size=(640, 480)):
     return Result(0, 0.0, size, list(things), [], [])
 
@@ -49,11 +54,15 @@ def test_the_types_that_have_no_wheel_are_the_released_ones(kind):
     assert message_types().hash_rihs01(kind) == RELEASED[kind]
 
 
+def test_the_tests_own_ros_has_the_released_types_too(ros):
+    for kind, released in RELEASED.items():
+        assert hash_in(ros, kind) == released
+
+
 def test_the_other_types_are_the_same_on_humble_and_on_jazzy(ros):
     humble = get_typestore(Stores.ROS2_HUMBLE)
     for kind in CORE:
-        hashes = json.loads(Path(ros, "jazzy", "share", f"{kind}.json").read_text())["type_hashes"]
-        assert {"type_name": kind, "hash_string": humble.hash_rihs01(kind)} in hashes
+        assert hash_in(ros, kind) == humble.hash_rihs01(kind)
 
 
 def test_only_named_objects_with_a_position_get_frames_and_copies_do_not_share_one():
