@@ -26,7 +26,7 @@ def commands(group, prefix=""):
 
 
 def test_the_manual_has_every_command_with_exactly_its_options():
-    rows = dict(re.findall(r"(?m)^\| `foveate ([a-z ]*[a-z])[^|]*\| (.*)", page("commands")))
+    rows = dict(re.findall(r"(?m)^\| `foveate ([a-z -]*[a-z])[^|]*\| (.*)", page("commands")))
     described = re.findall(r"(?m)^\| `(--[\w-]+)", page("commands"))
     documented = {name: set(re.findall(r"`(--[\w-]+)`", row)) for name, row in rows.items()}
     actual = {
