@@ -68,8 +68,9 @@ class Frames:
             self._loop.call_soon_threadsafe(self._wake)
 
     def in_view(self) -> set[int]:
-        result = self.result
-        return {thing.id for thing in result.objects} if result and not self.finished else set()
+        if self.result is None or self.finished or self.pipeline.health().trouble:
+            return set()
+        return {thing.id for thing in self.result.objects}
 
     async def next_shown(self, after: int, demand: Demand) -> Shown | None:
         """The newest frame, as soon as there is one later than `after`."""

@@ -17,7 +17,7 @@ export const hasRun = () => Boolean(state.status?.health);
 /** Whether no more frames will come. */
 export const isOver = () => Boolean(state.status?.ending || state.status?.finished);
 
-export const inView = () => (state.frame && !isOver() ? state.frame.result.objects : []);
+export const inView = () => (state.frame && !isOver() && !state.status.health.trouble ? state.frame.result.objects : []);
 
 const changes = new EventTarget();
 

@@ -203,8 +203,11 @@ def test_a_lost_camera_a_restart_and_a_dead_pipeline_cannot_be_missed(run, camer
     page = visit(process.address)
     curtain = page.locator("#curtain")
     expect(curtain).to_be_hidden()
+    expect(entry(page, 1)).to_contain_text("in view")
     camera.plugged = False
     expect(curtain).to_contain_text("Camera lost")
+    expect(entry(page, 1)).not_to_contain_text("in view")
+    assert not page.request.get(f"{process.address}object?key=1").json()["in_view"]
     expect(page.locator("#stages .bad", has_text=re.compile("capture.*lost"))).to_be_visible()
     camera.plugged = True
     expect(curtain).to_be_hidden()

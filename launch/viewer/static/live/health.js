@@ -67,7 +67,7 @@ function showRestarts({ stages }) {
   const restarted = stages.filter((stage) => stage.restarts);
   const restarts = restarted.reduce((sum, stage) => sum + stage.restarts, 0);
   acknowledged = Math.min(acknowledged, restarts); // a replay counts anew
-  const text = restarted.map((stage) => `The ${stage.name} stage has been restarted ${counted(stage.restarts, "time")}.`).join(" ");
+  const text = restarted.map((stage) => `The ${stage.name} stage has been restarted ${stage.restarts > 1 ? `${stage.restarts} times` : "once"}.`).join(" ");
   const dismiss = () => {
     acknowledged = restarts;
     setAlert("restart", null);
