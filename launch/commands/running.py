@@ -60,10 +60,12 @@ def operate(pipeline: Pipeline, *, viewer: bool, narrate: Taker | None = None) -
 def _is_replay_wanted(page: Viewer, pipeline: Pipeline, signals: set[int]) -> bool:
     """A file may be over before its page is open, so at a terminal wait for the user's word.
 
-    A program that started the run, or that reads its output, is not kept waiting.
+    A run that writes its results somewhere may be a step of a script, so it waits only for a page
+    that was opened.
     """
-    piped = pipeline.settings.output.jsonl == "-" and not sys.stdout.isatty()
-    if signals or not sys.stderr.isatty() or (piped and not page.status.visited):
+    output, record = pipeline.settings.output, pipeline.settings.source.record
+    batch = any((output.jsonl, output.video, output.bag, record))
+    if signals or not sys.stderr.isatty() or (batch and not page.status.visited):
         return False
     page.finish()
     say(f"The page stays at {page.address} until you close it or press Ctrl-C.")

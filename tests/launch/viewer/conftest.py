@@ -103,9 +103,9 @@ def run(db, tmp_path):
     config, log = tmp_path / "settings.toml", tmp_path / "results.jsonl"
     started = []
 
-    def start(*args, settings="", terminal=False):
+    def start(*args, settings="", terminal=False, logged=True):
         config.write_text(f"[viewer]\nport = 0\nopen_browser = false\n{settings}")
-        options = ["--db", db, "--config", config, "--jsonl", log]
+        options = ["--db", db, "--config", config, *["--jsonl", log] * logged]
         command = [sys.executable, "-m", "foveate", "run", *args, *options]
         ours, theirs = os.openpty() if terminal else os.pipe()
         process = subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "dumb"})

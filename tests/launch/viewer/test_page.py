@@ -169,9 +169,8 @@ def test_a_name_given_during_a_pause_stays_on_the_next_frames(run, film, visit):
 
 
 def test_at_a_terminal_the_run_waits_for_its_page_through_a_break_and_replays(run, film, visit):
-    process = run(film, terminal=True)
+    process = run(film, terminal=True, logged=False)
     assert any("The page stays" in line for line in process.stderr)
-    results = process.results()
     page = visit(process.address)
     expect(page.locator("#curtain")).to_contain_text("The file has ended")
 
@@ -188,6 +187,19 @@ def test_at_a_terminal_the_run_waits_for_its_page_through_a_break_and_replays(ru
     expect(page.locator("#progress")).to_have_js_property("position", 1)
     expect(page.locator("#replay")).to_be_visible()
     page.goto("about:blank")
+    assert process.wait(60) == 0
+
+
+def test_a_run_with_an_output_waits_only_for_a_page_that_was_opened(run, film, visit):
+    assert run(film, terminal=True).wait(120) == 0
+
+    process = run(film, "--realtime", "--rate", "15", terminal=True)
+    page = visit(process.address)
+    expect(page.locator("#curtain")).to_contain_text("The file has ended")
+    results = process.results()
+    press(page, "Replay")
+    expect(page.locator("#end")).to_be_hidden()
+    press(page, "End the run")
     assert process.wait(60) == 0
     assert process.results() == results
 
