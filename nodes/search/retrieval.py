@@ -29,7 +29,7 @@ _EVEN_ODDS = 0.57  # of the similarity less what chance and the rivals account f
 _SLOPE = 21.0  # log odds for one unit of similarity
 _UNMATCHED = 0.2  # log odds against, for each e-fold of unmatched keypoints
 _PARTIAL = 12.0  # log odds for one unit of a partial match's confidence
-_EVEN_ODDS_UNNAMED = 0.695  # of the similarity itself
+_EVEN_ODDS_UNNAMED = 0.685  # of the similarity itself
 _COPY = 0.82  # the similarity from which nothing tells two things apart
 
 
@@ -67,14 +67,14 @@ def retrieve(
         others = [other for rival, _, other in nearest if rival != object_id]
         rivals = np.maximum([*others, *[_UNSEEN] * _RIVALS][:_RIVALS], _UNRELATED).mean()
         unmatched = min(keypoints, catalog.keypoint_count(view_id))
+        # One odd view may resemble a stranger, which the mean of them all seldom does.
+        steady = (alike + catalog.similarity_to_mean(embeddings, object_id)) / 2
         if catalog.name(object_id):
-            # One odd view may resemble a stranger, which the mean of them all seldom does.
-            steady = (alike + catalog.similarity_to_mean(embeddings, object_id)) / 2
             chance = _MORE_VIEWS * math.log(len(catalog.views_of(object_id)))
             odds = _SLOPE * (steady - chance - _RIVALRY * min(rivals, _CROWDED) - _EVEN_ODDS)
             odds -= _UNMATCHED * math.log1p(2 * unmatched / PRINTED)
         else:  # its rivals may be its own duplicates, and one more is a small error, soon merged
-            odds = _SLOPE * (alike - _EVEN_ODDS_UNNAMED) - (unmatched / PRINTED) ** 2
+            odds = _SLOPE * (steady - _EVEN_ODDS_UNNAMED) - (unmatched / PRINTED) ** 2
         odds += _PARTIAL * max((m.confidence for m in hints if m.object_id == object_id), default=0)
         confidence = (
             0.0 if refuted or catalog.is_flat(object_id) else 0.5 + 0.5 * math.tanh(odds / 2)
