@@ -47,7 +47,7 @@ def follow_back(tracks: list[Track], moments: Sequence[Moment]) -> None:
         pictures = Pictures(scene, steps * PERIOD)
         for track in followed:
             track.follow(pictures)
-        followed = [track for track in followed if not track.missed]
+        followed = [track for track in followed if _holds(track)]
         for track in followed:
             later, outline = seen[track.number], to_frame(scene, track.outline)
             confidence = min(track.confidence, later.confidence)
@@ -55,6 +55,11 @@ def follow_back(tracks: list[Track], moments: Sequence[Moment]) -> None:
                 later.id, later.name, later.track, confidence, outline, scene.size, bearings
             ):
                 moment.sightings.append(thing)
+
+
+def _holds(track: Track) -> bool:
+    """No look will check it, so colours alone must fit well."""
+    return not (track.missed if track.planar and track.planar.held else track.strained)
 
 
 def _turned(track: Track, moment: Moment) -> Track:

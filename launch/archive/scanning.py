@@ -27,11 +27,13 @@ from foveate.nodes.features.stage import FeatureStage
 from foveate.nodes.recognition.stage import RecognitionStage
 from foveate.nodes.saliency.stage import SaliencyStage
 from foveate.nodes.scenes import without_ignored, working_picture
+from foveate.nodes.settings.weights import WeightsSettings
 from foveate.stream.closing import Closing
 from foveate.stream.errors import FoveateError
 from foveate.stream.messages import Controls, Feedback, Frame, Request
 
 _EXPLORING = 0.2  # share of a run's fixations
+_MOST_EXPLORING = 6  # in one sample; after a cut, a run spends three times that at once
 _RESTS = (1.0, 4.0)  # seconds between looks at a track: in doubt, and while it fits well
 _MEMORY = 32  # moments through which a thing can be followed back
 _LEAD = 2.0  # seconds before a piece into which it can be, as the piece before may have missed it
@@ -39,6 +41,7 @@ _THUMBNAIL = (80, 60)
 _NOISE = 8  # levels by which no pixel of a thumbnail has changed in a picture that stands still
 _SETTLING = 3.0  # seconds after a change for which every sample is looked at
 _STILL_REST = 2.0  # seconds between looks after that
+_NO_NETWORK = WeightsSettings(enabled=False)
 
 
 class Scanner(Closing):
@@ -51,6 +54,10 @@ class Scanner(Closing):
         self._controls = Controls(False, str(job.find[0]) if len(job.find) == 1 else None)
         self._features = FeatureStage(self._settings)
         self._recognition = RecognitionStage(self._settings, Path(job.db), learn=False)
+        # Proposals are half the cost, and serve only things that keypoints may fail to find.
+        catalog = self._recognition.catalog
+        flat = all(map(catalog.is_flat, job.find)) if job.find else not catalog.needs_looks()
+        self._attention = replace(self._settings, weights=_NO_NETWORK) if flat else self._settings
 
     def close(self) -> None:
         self._recognition.close()
@@ -76,7 +83,7 @@ class Scanner(Closing):
     def _moments(self, given: Iterable[Sample], start: float) -> Iterator[Moment]:
         """Each once nothing can be added to it."""
         self._recognition.rewind()
-        self._saliency, self._feedback = SaliencyStage(self._settings), Feedback()
+        self._saliency, self._feedback = SaliencyStage(self._attention), Feedback()
         self._asked: dict[int, tuple[float, bool]] = {}  # by track: when, and whether it was lost
         self._steps = 0
         recent: deque[Moment] = deque()
@@ -102,7 +109,10 @@ class Scanner(Closing):
     def _step(self, image: Array, recent: deque[Moment]) -> None:
         time, tracker = recent[-1].times[0][0], self._recognition.tracker
         frame = Frame(self._steps, time, image, feedback=self._feedback, controls=self._controls)
-        recognized = self._recognition.step(self._features.step(self._saliency.step(frame)))
+        attended = self._saliency.step(frame)
+        exploring = sum(fixation.purpose == "explore" for fixation in attended.fixations)
+        del attended.fixations[_MOST_EXPLORING:exploring]  # they come first, most salient first
+        recognized = self._recognition.step(self._features.step(attended))
         self._steps += 1
         self._asked = {t.key: self._asked.get(t.key, (time, False)) for t in tracker.tracks}
         requests = [each for each in recognized.feedback.requests if self._grants(each, time)]

@@ -1,5 +1,7 @@
 """`foveate search`: find known objects in recordings."""
 
+import signal
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -64,6 +66,9 @@ def search(
     }
     settings, db = load_settings(config, overrides), database_path(db)
     refuse_overwrite([jsonl], [db, config, *paths])
+    for stop in signal.SIGTERM, signal.SIGHUP:  # so that the copy of the database is erased
+        if signal.getsignal(stop) is signal.SIG_DFL:
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     visits, count = [], 0
     with ExitStack() as stack:
         sink = None if jsonl is None else stack.enter_context(JsonLines(jsonl))
