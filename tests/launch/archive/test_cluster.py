@@ -44,7 +44,9 @@ def test_a_cluster_gives_the_same_answers_though_a_worker_is_killed(
 ):
     def busy():
         return [
-            worker.address for worker in list(cluster.scheduler.workers.values()) if worker.executing
+            worker.address
+            for worker in list(cluster.scheduler.workers.values())
+            if worker.executing
         ]
 
     def copies():

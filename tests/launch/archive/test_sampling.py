@@ -65,7 +65,13 @@ def assert_sampled_from_the_replay(path, seconds, *, seekable):
 
 @pytest.mark.parametrize(
     ("name", "codec"),
-    [("a.mp4", "h264"), ("a.mkv", "h264"), ("a.ts", "h264"), ("a.avi", "mjpeg"), ("a.avi", "mpeg4")],
+    [
+        ("a.mp4", "h264"),
+        ("a.mkv", "h264"),
+        ("a.ts", "h264"),
+        ("a.avi", "mjpeg"),
+        ("a.avi", "mpeg4"),
+    ],
 )
 def test_samples_from_any_start_are_a_replays_frames_at_its_times(tmp_path, name, codec):
     assert_sampled_from_the_replay(write_video(tmp_path / name, codec), 6, seekable=True)
