@@ -1,5 +1,6 @@
 """What the hop through ROS 2 adds to a frame's latency, at 640×480 and 30 frames a second.
 
+Each row includes DDS, both ways. What foveate adds is a row less the first.
 Run `.ci/ros FOLDER` once, and then `python -m benchmarks.ros FOLDER`, with nothing else running.
 """
 
@@ -53,9 +54,10 @@ def _trips(camera, robot):
     return {stamp: 1000 * (heard[stamp] - sent[stamp]) for stamp in heard.keys() & sent}, sent
 
 
-def _bare(graph, seconds):
+def _bare(graph, robot, seconds):
     """An rclpy node that does nothing but answer."""
     graph.peer().order("answer", IMAGE, on=DETECTIONS)
+    robot.next(DETECTIONS)
     time.sleep(SETTLING + seconds)
 
 
@@ -80,11 +82,12 @@ def measure(graph, pictures, db, kind, seconds):
     robot.order("listen", DETECTIONS, kind="vision_msgs/Detection2DArray")
     inside = {}
     if "bare" in kind:
-        _bare(graph, seconds)
+        _bare(graph, robot, seconds)
     else:
         inside = _foveate(graph, seconds, db, "depth" in kind)
     trips, sent = _trips(camera, robot)
-    counted = [stamp for stamp in sent if min(trips) + SETTLING * 1e9 <= stamp <= max(trips)]
+    first, last = min(trips) + SETTLING * 1e9, max(trips)
+    counted = [stamp for stamp in sent if first <= stamp <= last]
     outside = [trips[stamp] - inside.get(stamp, 0) for stamp in counted if stamp in trips]
     return outside, 1 - len(outside) / len(counted)
 
@@ -98,9 +101,7 @@ def main():
     film = read_film(arguments.video) if arguments.video else frames(texture="room")
     pictures = [cv2.resize(frame, SIZE) for frame in itertools.islice(film, LOOPED // 2)]
     pictures += pictures[::-1]  # so that the loop has no cut
-    print(
-        "| Images | Outside the pipeline, median | 95th percentile | Frames without a detection message |"
-    )
+    print("| Images | Outside the pipeline, median | 95th percentile | Frames unanswered |")
     print("|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         db = Path(folder, "objects.db")

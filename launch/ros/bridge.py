@@ -204,7 +204,8 @@ def main() -> None:
     try:
         rclpy.init()
     except Exception as error:  # its types are private
-        sys.exit(f"ROS cannot start: {error}")
+        print(f"ROS cannot start: {error}", file=sys.stderr)
+        sys.exit(2)
     if "--child" in sys.argv:
         threading.Thread(target=_end_with_parent, args=[folder], daemon=True).start()
     with _ending_the_node():

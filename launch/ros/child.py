@@ -74,7 +74,8 @@ class Child(Closing):
             return
         cause = "hangs" if status is None else f"has ended with status {status}"
         if not self._worked:
-            raise FoveateError(f"The bridge to ROS {cause}, before it joined the graph.")
+            error = InputError if status == InputError.status else FoveateError
+            raise error(f"The bridge to ROS {cause}, before it joined the graph.")
         self._report(f"The bridge to ROS {cause}. Restarting it.")
         self._kill()
         self._start()

@@ -55,8 +55,10 @@ class Link(Closing):
             self.folder = folder.absolute()
             self._up = sockets.listen(zmq.PULL, f"ipc://{self.folder}/up", {zmq.RCVHWM: _BACKLOG})
             self._down = sockets.listen(zmq.PUSH, f"ipc://{self.folder}/down")
-        except BaseException:
+        except BaseException as error:
             sockets.close()
+            if isinstance(error, OSError):
+                raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
             raise
 
     def receive(self, timeout: float) -> list[Parcel]:

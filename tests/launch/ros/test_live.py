@@ -204,8 +204,10 @@ def test_bad_depth_and_bad_pictures_each_get_a_sentence_and_the_run_goes_on(live
     next_named(peer, "tea")
     peer.film(IMAGE, [scene.picture], height=400)
     live.run.says(f"Cannot use {IMAGE}. Its data does not fit its height, width and step.")
-    peer.film(IMAGE, [scene.picture[..., ::-1]], "rgb8")
+    peer.film(IMAGE, [scene.picture], header={})
     peer.film(DEPTH, [np.float32(scene.depth / 2000)], "32FC1")
+    live.run.says("The pictures have no frame_id")
+    peer.film(IMAGE, [scene.picture[..., ::-1]], "rgb8")
 
     def is_nearer(message):
         return message["transforms"][0]["transform"]["translation"]["z"] == pytest.approx(0.4, 0.03)
@@ -294,7 +296,10 @@ def test_with_a_link_either_side_restarts_and_a_compressed_camera_needs_optics(n
 def test_from_python_a_named_camera_has_its_own_node_in_the_given_namespace(new_graph, scene):
     with new_graph() as graph:
         peer = graph.peer()
-        film(peer, scene)
+        peer.film(IMAGE, [scene.picture])
+        peer.calibrate(INFO, SIZE, FOCAL)
+        packed = bytes(12) + cv2.imencode(".png", scene.depth)[1].tobytes()
+        peer.stream(DEPTH, "CompressedImage", [packed], format="16UC1; compressedDepth png")
         peer.order("listen", "/tf", kind="tf2_msgs/TFMessage")
         peer.order(
             "listen", "/head/foveate_left_eye/detections", kind="vision_msgs/Detection2DArray"
@@ -333,16 +338,16 @@ def test_the_launch_file_runs_a_foveate_that_takes_its_bridge_along_if_killed(ne
 
 
 @pytest.mark.parametrize(
-    ("arguments", "status", "sentence"),
+    ("arguments", "sentence"),
     [
-        (["/no spaces"], 2, "ROS refuses a topic.*/no spaces"),
-        ([IMAGE, "--ros-args", "-r nonsense"], 1, "before it joined the graph"),
+        (["/no spaces"], "ROS refuses a topic.*/no spaces"),
+        ([IMAGE, "--ros-args", "-r nonsense"], "before it joined the graph"),
     ],
 )
-def test_what_ros_refuses_ends_the_run(new_graph, scene, arguments, status, sentence):
+def test_what_ros_refuses_ends_the_run(new_graph, scene, arguments, sentence):
     with new_graph() as graph:
         command = [sys.executable, "-m", "foveate", "ros", *arguments, "--headless", "--no-learn"]
         command += ["--db", scene.db, "--ros-python", graph.python]
         done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == status
+    assert done.returncode == 2
     assert re.search(sentence, done.stderr.splitlines()[-1]), done.stderr
