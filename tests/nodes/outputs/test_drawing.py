@@ -1,7 +1,11 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from foveate.nodes.outputs import fonts
 from foveate.nodes.outputs.drawing import annotate, colour_of, draw_label
 from foveate.stream.results import Glance, Result, Sighting
 
@@ -38,3 +42,17 @@ def test_letters_of_other_scripts_are_drawn_as_themselves():
 def test_any_name_anywhere_leaves_a_label_in_the_picture(size, name, place):
     drawn = annotate(np.zeros((*size[::-1], 3), np.uint8), result(size, name, place, place))
     assert (drawn == colour_of(3)).all(axis=2).any()
+
+
+def test_a_letter_that_dejavu_sans_lacks_is_drawn_with_a_font_of_the_user(tmp_path, monkeypatch):
+    """A copy of the full font is installed, and a face with only ASCII stands in as the default."""
+    (tmp_path / "fonts" / "own").mkdir(parents=True)
+    installed = Path(shutil.copy(fonts._DEFAULT, tmp_path / "fonts" / "own"))
+    (tmp_path / "fonts" / "damaged.ttf").write_text("no font")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_DATA_DIRS", str(tmp_path / "none"))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr(fonts, "_DEFAULT", fonts._DEFAULT.with_stem("DejaVuSans-Bold"))
+    for cached in "_system_fonts", "_fullest_font":
+        monkeypatch.setattr(fonts, cached, getattr(fonts, cached).__wrapped__)
+    assert Path(fonts.font_for("чай 93%", 20).path) == installed
