@@ -152,7 +152,7 @@ class Decoder:
 
     def _packets(self) -> Iterator[av.Packet[Any]]:
         """The picture track's packets, without the last if the end of the input cut it short."""
-        short = None
+        short, ends_short = None, False
         unmarked = self._cut_off and self._container.format.name == "mpegts"  # any may be short
         for packet in self._container.demux():
             if packet.pts is not None and packet.time_base:
@@ -161,6 +161,7 @@ class Decoder:
             self._deadline = self._deadline or time.monotonic() + self._settings.open_timeout
             if self._endless and time.monotonic() > self._deadline:
                 raise FoveateError(f"{self._name} sends no picture that can be decoded.")
+            ends_short = packet.is_corrupt if packet.size else ends_short  # of any track
             if packet.stream_index != self._stream.index or not packet.size:
                 continue
             if short is not None:
@@ -168,7 +169,7 @@ class Decoder:
             short = packet if packet.is_corrupt or unmarked else None
             if short is None:
                 yield packet
-        if short is not None and self._cut_off is None:
+        if ends_short and self._cut_off is None:
             self._cut_off = True
 
     def _decode(self, packet: av.Packet[Any]) -> list[av.VideoFrame]:

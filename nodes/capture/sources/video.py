@@ -22,7 +22,7 @@ def open_file(path: Path, name: str, settings: SourceSettings, report: Report) -
         container = open_container(f"file:{path}", name)
     except InputError:
         if cut_off:
-            raise InputError(f"{name} is cut off, and lacks what is needed to play it.") from None
+            raise InputError(f"{name} is cut off or damaged, and cannot be played.") from None
         raise
     return Decoder(container, name, settings, report, endless=False, cut_off=cut_off).feed()
 

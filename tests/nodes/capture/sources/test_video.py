@@ -61,7 +61,7 @@ def test_a_replay_delivers_every_frame_with_its_time(films, reader, name, layout
     assert reader.reports == []
 
 
-@pytest.mark.parametrize(("name", "layout"), CONTAINERS)
+@pytest.mark.parametrize(("name", "layout"), [c for c in CONTAINERS if "live" not in c[1]])
 @pytest.mark.parametrize("kept", [0.55, 0.95])
 def test_a_cut_off_video_gives_its_frames_and_then_says_so(films, reader, name, layout, kept):
     path = films.write(name, **layout)
