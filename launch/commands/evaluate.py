@@ -1,5 +1,6 @@
-"""`foveate evaluate`: the two papers' experiments, on the user's photos."""
+"""`foveate evaluate`: accuracy, and the two papers' experiments, on the user's own pictures."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 lazy from collections.abc import Callable, Iterable
@@ -10,23 +11,25 @@ lazy from matplotlib.figure import Figure
 lazy from rich.table import Table
 
 from foveate.commands.batch import Batch, named_photos, photo_paths
-from foveate.commands.options import Model, PhotosArgument
-from foveate.commands.terminal import console
+from foveate.commands.options import ConfigOption, Model, PhotosArgument, valued
+from foveate.commands.terminal import console, progress, say
 from foveate.nodes.outputs.kinds import DRAWING, DRAWING_MARK, FIGURES
 from foveate.nodes.outputs.writable import check_writable
 from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
+lazy from foveate.experiments.accuracy import Trial
 lazy from foveate.experiments.invariance import measure_invariance
 lazy from foveate.experiments.labels import find_labels, read_labels
 lazy from foveate.experiments.pruning import measure_pruning
 lazy from foveate.experiments.reports import (
+    accuracy_tables,
     invariance_plot,
     invariance_table,
     pruning_plot,
     pruning_tables,
 )
 
-evaluate = typer.Typer(help="Repeat the papers' experiments on your photos.", no_args_is_help=True)
+evaluate = typer.Typer(help="Measure accuracy, or repeat the papers' tests.", no_args_is_help=True)
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 JsonOption = Annotated[
@@ -36,6 +39,34 @@ JsonOption = Annotated[
 PlotOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Plot the figures: .png, .svg or .pdf.")
 ]
+
+
+@evaluate.command()
+def accuracy(
+    labels: Annotated[
+        Path, typer.Argument(metavar="LABELS", help="A CSV of labels, or a folder of them.")
+    ],
+    teach: Annotated[
+        Path | None,
+        valued("--teach", "DIR", "Teach DIR/NAME/* and DIR/NAME.ext. Default: teach/ by LABELS."),
+    ] = None,
+    db: Annotated[
+        Path | None, valued("--db", "FILE", "Measure this database, which is only read.")
+    ] = None,
+    learn: Annotated[
+        bool, typer.Option("--learn", help="Start empty and learn. The default without teach/.")
+    ] = False,
+    top: Annotated[
+        bool, typer.Option("--top", help="Count only the most confident name in each picture.")
+    ] = False,
+    config: ConfigOption = None,
+    json: JsonOption = None,
+) -> None:
+    """Run on labelled videos or photos, and score the names and ids that are reported."""
+    trial = Trial(labels, teach=teach, db=db, learn=learn, top=top, settings=config)
+    _check_outputs(json, None, [*trial.files(), config])
+    result = trial.run(say, progress)
+    _report(result, accuracy_tables(result), None, json, None)
 
 
 @evaluate.command()
@@ -76,7 +107,7 @@ def pruning(
     plot: PlotOption = None,
 ) -> None:
     """Measure what attention, object order and keypoint order do for the search."""
-
+    _require("scipy", "The t-test")
     taught = {path: name for name, path in named_photos(train)}
     known = set(taught.values())
     if labels := labels or find_labels(test):
@@ -99,11 +130,18 @@ def pruning(
     batch.finish()
 
 
+def _require(module: str, purpose: str) -> None:
+    if not find_spec(module):
+        raise InputError(f"{purpose} needs {module}: pip install 'foveate[experiments]'.")
+
+
 def _check_outputs(json: str | None, plot: Path | None, inputs: Iterable[Path | None]) -> None:
     """Before the work, which can take minutes."""
     refuse_overwrite([json, plot], inputs)
     if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
         raise InputError(f"Cannot plot to {plot}: it must end in .png, .svg or .pdf.")
+    if plot:
+        _require("matplotlib", "A plot")
     for output, kind in (json, FIGURES), (plot, DRAWING):
         if output not in (None, "-"):
             check_writable(Path(str(output)), kind)
@@ -112,11 +150,10 @@ def _check_outputs(json: str | None, plot: Path | None, inputs: Iterable[Path | 
 def _report(
     figures: object,
     tables: list[Table],
-    draw: Callable[[], Figure],
+    draw: Callable[[], Figure] | None,
     json: str | None,
     plot: Path | None,
 ) -> None:
-
     for table in tables:
         console(stderr=json == "-").print(table)
     text = msgspec.json.format(msgspec.json.encode(figures)).decode()
@@ -124,5 +161,5 @@ def _report(
         print(text)
     elif json is not None:
         Path(json).write_text(f"{text}\n", encoding="utf-8")
-    if plot:
+    if plot and draw:
         draw().savefig(plot, dpi=120, metadata={"Creator": DRAWING_MARK})

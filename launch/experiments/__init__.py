@@ -1,1 +1,1 @@
-"""The two papers' experiments."""
+"""Measuring accuracy, and the two papers' experiments."""

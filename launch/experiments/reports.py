@@ -1,17 +1,38 @@
 """The experiments' figures as tables and plots."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import asdict
 from rich import box
 from rich.table import Column, Table
+lazy from matplotlib.figure import Figure
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from foveate.commands.terminal import counted, printable
+lazy from foveate.experiments.invariance import Errors, Invariance
+lazy from foveate.experiments.pruning import Pruning
+lazy from foveate.experiments.scoring import Accuracy
 
-    from foveate.experiments.invariance import Errors, Invariance
-    from foveate.experiments.pruning import Pruning
+
+def accuracy_tables(result: Accuracy) -> list[Table]:
+    objects = (
+        [
+            printable(thing.name),
+            *(_number(count, "d") for count in (thing.appearances, thing.outlined, thing.named)),
+            " ".join(map(str, thing.ids)),
+        ]
+        for thing in result.objects
+    )
+    headers = ["Object", "Appearances", "Outlined", "Named", "Ids"]
+    tables = [_table(counted(result.pictures, "labelled picture"), headers, objects)]
+    for title, figures in ("Names", result.names), ("Ids", result.ids):
+        if figures:
+            rows = (
+                [name, _number(value, "d" if isinstance(value, int) else ".3f")]
+                for name, value in asdict(figures).items()
+            )
+            tables.append(_table("", [title, ""], rows))
+    return tables
 
 
 def invariance_table(results: list[Invariance]) -> Table:
@@ -92,8 +113,6 @@ def _table(title: str, headers: list[str], rows: Iterable[list[str]]) -> Table:
 
 def _bars(labels: list[str], charts: Mapping[str, Mapping[str, Sequence[float | None]]]) -> Figure:
     """Charts side by side, each with a group of bars for each label."""
-    from matplotlib.figure import Figure
-
     figure = Figure(figsize=(1 + 4 * len(charts), 2 + 0.3 * len(labels)), layout="constrained")
     panels = figure.subplots(1, len(charts), sharey=True)
     for panel, (measure, series) in zip(panels, charts.items(), strict=True):

@@ -72,7 +72,7 @@ def list_images(folder: Path | str) -> list[Path]:
         ]
     except OSError as error:
         raise InputError(f"Cannot read {folder}: {error.strerror}.") from None
-    return sorted(found, key=_natural_order)
+    return sorted(found, key=natural_order)
 
 
 def as_bgr(image: object) -> Array:
@@ -135,6 +135,6 @@ def _over_white(bgra: Array) -> Array:
     return cv2.bitwise_not(cv2.multiply(ink, alpha, scale=1 / 255))
 
 
-def _natural_order(path: Path) -> tuple[list[int | str], str]:
+def natural_order(path: Path) -> tuple[list[int | str], str]:
     parts = re.split(r"(\d+)", path.stem.casefold())
     return [int(part) if i % 2 else part for i, part in enumerate(parts)], path.name
