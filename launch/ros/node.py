@@ -52,7 +52,7 @@ class RosPipeline(Pipeline):
         find: str | None = None,
         report: Report = _LOG.warning,
     ) -> None:
-        frames = LiveFrames()
+        frames = LiveFrames(wiring.image)
         super().__init__(frames, db, settings, learn=learn, find=find, report=report)
         self._node = _Node(self, frames, wiring, report)
 

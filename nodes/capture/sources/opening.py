@@ -44,7 +44,7 @@ def describe(spec: Spec) -> str:
     if isinstance(spec, int):
         return f"Camera {spec}"
     if not isinstance(spec, str | os.PathLike):
-        return "The given frames"
+        return _given_name(spec) or "The given frames"
     text = os.fspath(spec)
     if _CAMERA_NUMBER.fullmatch(text) and isinstance(spec, str):
         return f"Camera {text}"
@@ -77,7 +77,7 @@ def open_source(
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from None
     source.camera, source.report = camera, report
-    source.name = name if isinstance(spec, int | str | os.PathLike) else None
+    source.name = name if isinstance(spec, int | str | os.PathLike) else _given_name(spec)
     if isinstance(spec, str | os.PathLike) and spec not in (DEMO, STDIN):
         with suppress(OSError):
             if Path(spec).is_file() or Path(spec).is_dir():
@@ -85,6 +85,10 @@ def open_source(
     if settings.record:
         source.recorder = Recorder(Path(settings.record), report, camera)
     return source
+
+
+def _given_name(spec: Spec) -> str | None:
+    return spec.name if isinstance(spec, LiveFrames) else None
 
 
 def _without_secrets(url: str) -> str:

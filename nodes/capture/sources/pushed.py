@@ -16,7 +16,8 @@ class LiveFrames(Closing):
     that it missed as dropped. The run may start before the first frame, and ends on `close`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, name: str | None = None) -> None:
+        self.name = name  # the source of its visits, in the history
         self._source: _Pushed | None = None
         self._closed = False
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foveate.kernels.geometry.boxes import box_overlap
+from foveate.kernels.geometry.boxes import box_of, box_overlap
 from foveate.kernels.geometry.polygons import area, overlap
 from foveate.kernels.motion.detector import advect
 from foveate.nodes.features.segmentation import MOST_PERSON
@@ -40,11 +40,12 @@ def is_smeared(region: Region, scene: Scene) -> bool:
 
 
 def takes_in_neighbour(region: Region, track: Track, tracks: list[Track]) -> bool:
+    box = box_of(region.outline)
     return any(
         overlap(region.outline, other.outline)
         > _SHARED * min(area(other.outline), area(region.outline))
         for other in tracks
-        if other is not track and other.object_id and box_overlap(other.box, track.box) > 0
+        if other is not track and other.object_id and box_overlap(other.box, box) > 0
     )
 
 

@@ -48,19 +48,30 @@ def test_a_stranger_does_not_get_the_id_of_the_only_object(bench, name):
 
 
 def test_a_fair_likeness_names_nothing_once_other_objects_are_nearly_as_alike(bench):
-    bench.catalog.add_object(view(0.75), "cup")
+    bench.catalog.add_object(view(0.7), "cup")
     assert ask(bench)[0].confidence > SURE
     for name in "mug", "beaker", "bowl":
-        bench.catalog.add_object(view(0.7), name)
+        bench.catalog.add_object(view(0.66), name)
     assert ask(bench)[0].confidence < SURE
 
 
 @pytest.mark.parametrize("name", ["tea", None])
 def test_print_that_should_have_matched_counts_against_a_likeness(bench, name):
-    bench.catalog.add_object(view(0.75, 4 * PRINTED), name)
+    bench.catalog.add_object(view(0.695, 4 * PRINTED), name)
     [plain], [printed] = ask(bench), ask(bench, keypoints=4 * PRINTED)
     assert (plain.printed, printed.printed) == (False, True)
     assert printed.confidence < SURE < plain.confidence
+
+
+def test_a_partial_match_counts_for_its_own_object_in_its_place_only(bench):
+    tea, other = (bench.catalog.add_object(view(s), name) for s, name in [(0.6, "tea"), (0.2, "x")])
+
+    def confidence(ids, place):
+        findings = Findings(hints=[Match(*ids, np.eye(3), place, 0.3, place, place)])
+        return retrieve(bench.catalog, LOOK, 0, findings, OUTLINE)[0].confidence
+
+    assert confidence(tea, OUTLINE) > SURE
+    assert confidence(tea, OUTLINE + 100) == confidence(other, OUTLINE) < SURE
 
 
 def test_a_refuted_match_rules_out_a_look_alike_in_its_place_only(bench):
