@@ -7,7 +7,7 @@ from foveate.kernels.geometry.boxes import box_area, box_iou, box_of, box_overla
 from foveate.kernels.geometry.polygons import area, iou, overlap, shared_share
 from foveate.nodes.features.embedding import similarity
 from foveate.nodes.recognition.tracking.planar import PlanarTracker
-from foveate.nodes.recognition.tracking.tracks import Track
+from foveate.nodes.recognition.tracking.tracks import STRAINED, Track
 from foveate.nodes.search.grouping import adjoin, repeat
 from foveate.stream.messages import Region
 
@@ -59,7 +59,8 @@ def continued_by_view(
 
 def is_part(outline: Array, track: Track) -> bool:
     """Whether a mask leaves out much of a thing that is still there."""
-    return not track.strained and area(outline) < _MOST * area(track.outline)
+    there = 0 if track.missed else min(track.fit / STRAINED, 1)
+    return area(outline) < _MOST * there * area(track.outline)
 
 
 def is_taken(outline: Array, velocity: Array, tracks: list[Track]) -> bool:

@@ -20,7 +20,7 @@ from foveate.nodes.search.photometric import compare
 from foveate.stream.messages import Region, Scene
 
 _FIRM = 0.5  # inlier ratio from which a stored view places the thing better than its colours do
-_STRAINED = 0.7  # of either tracker's fit, below which the thing no longer looks as it did
+STRAINED = 0.7  # of either tracker's fit, below which the thing no longer looks as it did
 _COMPARE_EVERY = 1 / 3  # seconds between tests of a followed view's colour and print
 _DOUBTS = 3  # such tests, or masks, that must fail in a row for a tracker to be dropped
 _ASTRAY = 0.3  # intersection over union with a firm view, below which a mask has slipped off
@@ -89,7 +89,7 @@ class Track:
 
     @property
     def strained(self) -> bool:
-        return self.missed or self.fit < _STRAINED
+        return self.missed or self.fit < STRAINED
 
     @property
     def wholeness(self) -> float:

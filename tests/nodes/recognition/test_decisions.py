@@ -91,6 +91,14 @@ def test_what_lies_within_a_track_is_its_part_unless_it_passes_in_front(start):
     assert is_taken(inner, 1.5 * moving, [whole])
 
 
+def test_a_track_that_fits_poorly_gives_up_only_what_is_no_longer_there(start):
+    track, half = start(square(100, 100)), rectangle(100, 100, 200, 150)
+    track.mask.fit = 0.65
+    assert is_part(half, track)
+    track.mask.fit = 0.45
+    assert not is_part(half, track)
+
+
 def test_a_pan_gives_nothing_a_velocity():
     outline = square(100, 100)
     assert Pictures(scene((3, 0)), 0).velocity(outline) == pytest.approx((90, 0))
