@@ -6,8 +6,6 @@ FFmpeg ends such a file without an error, and frame counts are too often wrong t
 from contextlib import suppress
 from pathlib import Path
 
-import av
-
 from foveate.nodes.capture.sources.decoder import open_container
 from foveate.stream.errors import InputError
 
