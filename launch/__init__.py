@@ -4,6 +4,7 @@
 lazy from foveate.archive.searching import search
 lazy from foveate.attention import attend, saliency_map
 lazy from foveate.database import Database
+lazy from foveate.experiments.accuracy import measure_accuracy
 lazy from foveate.keypoints import sift
 lazy from foveate.nodes.capture.sources.pushed import LiveFrames
 lazy from foveate.nodes.outputs.drawing import annotate
@@ -32,6 +33,7 @@ __all__ = [
     "annotate",
     "attend",
     "browse",
+    "measure_accuracy",
     "prepare",
     "recognize",
     "saliency_map",

@@ -66,7 +66,9 @@ def test_of_two_copies_a_mask_continues_the_nearer(start):
     assert continued_by_mask(region(square(150, 100)), [left, right], 0.1) is right
 
 
-@pytest.mark.parametrize(("x", "now", "back"), [(250, 0.3, True), (250, 0.03, False), (480, 1, False)])
+@pytest.mark.parametrize(
+    ("x", "now", "back"), [(250, 0.3, True), (250, 0.03, False), (480, 1, False)]
+)
 def test_a_lost_track_returns_only_where_it_could_have_gone(start, x, now, back):
     track = start(square(100, 100))
     track.lose()
