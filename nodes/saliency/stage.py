@@ -55,8 +55,8 @@ class SaliencyStage:
         models.warm_up(self._settings.attention.model)
         noise = np.random.default_rng(0).integers(0, 256, (120, 160, 3), np.uint8)
         detector = MotionDetector((160, 120))
-        for _ in range(2):
-            advect(detector.step(noise).flow, detector.size, np.zeros((1, 2)))
+        for shift in range(2):  # a picture that stays the same needs no flow
+            advect(detector.step(np.roll(noise, shift, 1)).flow, detector.size, np.zeros((1, 2)))
         if self._network:
             propose(self._network, noise, windows(detector.size)[0], 1.0)
 
