@@ -18,6 +18,7 @@ from foveate.nodes.position.planar import pose_from_points, pose_from_rays
 from foveate.nodes.position.rotations import quaternion_of
 from foveate.nodes.position.surface import Surface, depth_on, own_surface
 from foveate.nodes.search.catalog import Catalog
+from foveate.nodes.search.retrieval import PRINTED
 from foveate.stream.results import Sighting
 
 _FEWEST_SIZES, _MOST_SIZES = 5, 300  # a track's latest measurements, from which a size is taken
@@ -64,6 +65,8 @@ class Locator:
 
     def locate(self, thing: Sighting, seen: Print | None, depth: Array | None) -> None:
         """Depth comes first. Where there is too little, a known size stands in."""
+        if seen and len(seen.view.keypoints) < PRINTED:
+            seen = None  # an apple's few spots fit a homography too, and its middle seems flat
         size = self._catalog.size(thing.id)
         memory = self._tracks.setdefault(thing.track, _Memory())
         if seen and (views := self._catalog.views_of(thing.id)) != memory.views:
