@@ -6,6 +6,7 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.homography import project, rectangle
 from foveate.kernels.motion.detector import advect
 from foveate.kernels.motion.silhouette import ColourPyramid, locate, make_silhouette
+from foveate.nodes.recognition.tracking.stillness import Stillness
 from foveate.nodes.scenes import picture_size
 from foveate.stream.messages import Scene
 
@@ -18,6 +19,7 @@ class MaskTracker:
         self._shape = outline - self._silhouette.centre
         self._state = np.r_[self._silhouette.centre, 0.0, 0.0]
         self.velocity: Array = np.zeros(4) if velocity is None else velocity  # of the state
+        self._stillness = Stillness()
         self.outline = outline
         self.fit = 1.0  # the share of the mask that has its colours
 
@@ -26,6 +28,9 @@ class MaskTracker:
         return self.fit >= _LEAST_FIT
 
     def follow(self, scene: Scene, pyramid: ColourPyramid) -> None:
+        if self._stillness.lasts(scene):
+            self.velocity = np.zeros(4)
+            return
         state, centre = self._state, self._state[:2]
         starts = np.array([state] * 4)
         starts[0, :3] += self.velocity[:3]

@@ -18,6 +18,7 @@ from foveate.kernels.motion.alignment import (
 from foveate.kernels.motion.detector import advect
 from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.database.view import View
+from foveate.nodes.recognition.tracking.stillness import Stillness
 from foveate.nodes.scenes import picture_size
 from foveate.nodes.search.photometric import compare
 from foveate.stream.messages import Scene
@@ -25,7 +26,6 @@ from foveate.stream.messages import Scene
 _LEAST_ANCHORS = 6
 _LEAST_SUPPORT = 0.2
 _GOOD = 0.8  # share of the last frame's anchors at which no other start is tried
-_MOST_IDLE = 5  # frames
 _GLIDE = 0.75  # share of its speed that a thing not found keeps from frame to frame
 _SIDE_RANGE = 1.35  # times that the object may outgrow its template, or shrink below it
 
@@ -36,7 +36,7 @@ class PlanarTracker:
         self.centre = view.outline.mean(axis=0).tolist()
         self._view_side = area(view.outline) ** 0.5
         self._side = 0.0
-        self._idle = 0
+        self._stillness = Stillness()
         self._velocity = np.eye(3)
         self._drift = np.zeros(2)  # pixels a frame against the scene
         self.pose = pose
@@ -56,9 +56,7 @@ class PlanarTracker:
 
     def follow(self, scene: Scene, pyramid: Pyramid) -> None:
         before, was_held = self.pose, self.held
-        # A picture that has not changed needs no work, but small changes may add up.
-        self._idle = 0 if scene.flow.any() or self._idle == _MOST_IDLE else self._idle + 1
-        if self._idle:
+        if self._stillness.lasts(scene):
             self._velocity, self._drift = np.eye(3), np.zeros(2)
             return
         self._fit_template()
