@@ -83,9 +83,10 @@ def _connect(address: str) -> Client:
         raise InputError("The cluster's address is empty.")
     try:
         return Client(address, timeout=_PATIENCE, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
-        cause = str(error.__cause__ or error).rstrip(".")
-        raise InputError(f"Cannot reach a Dask scheduler at {address}: {cause}.") from None
+    except OSError as error:
+        raise InputError(f"No Dask scheduler answers at {address}.") from error
+    except (ValueError, TypeError, RuntimeError) as error:  # a bad address, or TLS without keys
+        raise InputError(f"Cannot connect to {address}: {str(error).rstrip('.')}.") from None
 
 
 def _lost() -> FoveateError:

@@ -1,5 +1,6 @@
 """`foveate search`: find known objects in recordings."""
 
+import logging
 import signal
 import sys
 from contextlib import ExitStack
@@ -69,6 +70,7 @@ def search(
     for stop in signal.SIGTERM, signal.SIGHUP:  # so that the copy of the database is erased
         if signal.getsignal(stop) is signal.SIG_DFL:
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    logging.getLogger("distributed.client").disabled = True  # its tracebacks repeat our errors
     visits, count = [], 0
     with ExitStack() as stack:
         sink = None if jsonl is None else stack.enter_context(JsonLines(jsonl))
