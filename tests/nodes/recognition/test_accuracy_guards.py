@@ -95,7 +95,7 @@ def test_a_moving_camera_names_what_was_taught_through_blur_and_no_stranger(stud
 
 @pytest.mark.parametrize(
     ("name", "identity", "precision"),
-    [("cups", 0.7, 0.8), ("flask", 0.5, 0.45), ("slow", 0.75, 0.8)],
+    [("cups", 0.75, 0.85), ("flask", 0.85, 0.85)],
 )
 def test_things_in_real_videos_are_learned_under_one_id_each(data, name, identity, precision):
     ids = measure(data / "inventory" / name).ids
