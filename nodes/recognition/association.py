@@ -20,7 +20,7 @@ _RETURNS = 0.7  # the similarity at which a lost track is taken up near where it
 _GROWTH = 1.6  # times its area that a thing may gain between two masks, by turning
 _REACH = 6.0  # its own sizes that a lost thing may travel in a second
 _SAME_PLACE = 0.5
-_MOST = 0.72  # share of a track that a mask of all of it covers
+_MOST = 0.72  # share of a track's area, and of its objectness, that a mask of all of it has
 _PART = 0.5  # share of an outline that lies in a track's
 
 
@@ -57,10 +57,13 @@ def continued_by_view(
     return max(near, key=lambda t: (not t.missed, iou(t.outline, outline)), default=None)
 
 
-def is_part(outline: Array, track: Track) -> bool:
-    """Whether a mask leaves out much of a thing that is still there."""
-    there = 0 if track.missed else min(track.fit / STRAINED, 1)
-    return area(outline) < _MOST * there * area(track.outline)
+def is_worse(region: Region, track: Track) -> bool:
+    """Whether a mask is much smaller or vaguer than that of a thing which is still there."""
+    least = 0 if track.missed else _MOST * min(track.fit / STRAINED, 1)
+    return (
+        area(region.outline) < least * area(track.outline)
+        or region.objectness < least * track.objectness
+    )
 
 
 def is_taken(outline: Array, velocity: Array, tracks: list[Track]) -> bool:

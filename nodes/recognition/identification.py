@@ -9,8 +9,8 @@ from foveate.nodes.features.segmentation import MOST_PERSON
 from foveate.nodes.recognition.association import (
     continued_by_mask,
     continued_by_view,
-    is_part,
     is_taken,
+    is_worse,
 )
 from foveate.nodes.recognition.learning.learner import Learner
 from foveate.nodes.recognition.scheduler import Scheduler
@@ -82,7 +82,7 @@ class Identifier:
                 return "recognized" if found else "unknown"
             track = self.tracker.start(region.outline)
             track.velocity = velocity
-        elif is_part(region.outline, track):
+        elif is_worse(region, track):
             return "recognized" if track.object_id else "candidate"
         track.take_mask(region, self.pictures)
         findings = self._search_track(region, keypoints, track)

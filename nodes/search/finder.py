@@ -28,7 +28,7 @@ from foveate.nodes.settings.search import SearchSettings
 
 PLAIN = 8  # a region with fewer keypoints is not worth a search
 # The confidence that an object needs if its own photos match closely. A sibling seldom reaches it.
-LIKE_ITS_PHOTOS = 0.58
+LIKE_ITS_PHOTOS = 0.65
 EXACT_VIEWS = 16  # a search limited to so few views matches them exactly
 LEAST_VOTERS, PIXELS_A_VOTER = 800, 400  # the strongest keypoints suffice to find leads
 

@@ -7,7 +7,7 @@ import pytest
 
 from foveate.kernels.geometry.homography import rectangle, similarity
 from foveate.nodes.features.embedding import VECTOR
-from foveate.nodes.recognition.association import continued_by_mask, is_part, is_taken
+from foveate.nodes.recognition.association import continued_by_mask, is_taken, is_worse
 from foveate.nodes.recognition.learning import keyframes
 from foveate.nodes.recognition.tracking.tracker import Tracker
 from foveate.nodes.recognition.tracking.tracks import Pictures
@@ -85,7 +85,7 @@ def test_no_mask_brings_back_a_track_whose_print_proved_to_be_anothers(start):
 
 def test_what_lies_within_a_track_is_its_part_unless_it_passes_in_front(start):
     whole, inner, moving = start(square(100, 100, 200)), square(150, 150, 60), np.array([40.0, 0])
-    assert is_part(inner, whole)
+    assert is_worse(region(inner), whole)
     assert is_taken(inner, AT_REST, [whole])
     assert not is_taken(inner, moving, [whole])
     assert not is_taken(square(290, 150, 60), AT_REST, [whole])
@@ -96,9 +96,15 @@ def test_what_lies_within_a_track_is_its_part_unless_it_passes_in_front(start):
 def test_a_track_that_fits_poorly_gives_up_only_what_is_no_longer_there(start):
     track, half = start(square(100, 100)), rectangle(100, 100, 200, 150)
     track.mask.fit = 0.65
-    assert is_part(half, track)
+    assert is_worse(region(half), track)
     track.mask.fit = 0.45
-    assert not is_part(half, track)
+    assert not is_worse(region(half), track)
+
+
+def test_a_vague_mask_does_not_replace_a_clear_one_that_still_fits(start):
+    track = start(square(100, 100))
+    assert is_worse(region(track.outline, objectness=0.4), track)
+    assert not is_worse(region(track.outline, objectness=0.8), track)
 
 
 def test_a_pan_gives_nothing_a_velocity():
