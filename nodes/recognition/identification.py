@@ -30,7 +30,7 @@ _HOPE = 0.1  # the confidence from which another look may well name a thing
 _WHOLE = 0.55  # the inlier ratio at which even a doubtful match begins a track
 _CLEARLY_BETTER = 0.03  # of the photometric score
 _DRIFTED = 0.55  # the similarity to its object below which a track is in doubt
-_OUTCLASSED = 0.1  # of similarity, by which another object must fit a track better than its own
+_OUTCLASSED = 0.05  # of similarity, by which another object must fit a track better than its own
 
 
 @dataclass(slots=True)
