@@ -19,7 +19,8 @@ _TOUCH, _MUCH_LARGER = 1.3, 3.0  # times an outline's size, and its area
 _SHARED = 0.15  # share of a neighbour that a mask may take in
 _COVERED = 0.84  # the similarity from which a stored view serves
 _ALIKE = 0.92  # the same, where there is print that no view places
-_CERTAIN_PRINT, _CERTAIN_LOOKS = 0.8, 0.9  # the sureness from which a track may teach its object
+_CERTAIN = 0.8  # the sureness from which a track may teach its object
+_CERTAIN_NAME = 0.9  # the same for a name that only looks have given, as a wrong name costs more
 
 
 def is_whole_thing(region: Region, scene: Scene, settings: VideoSettings) -> bool:
@@ -67,10 +68,10 @@ def moves_within(part: Track, whole: Track) -> bool:
     )
 
 
-def is_keyframe(track: Track, region: Region, candidates: list[Candidate]) -> bool:
+def is_keyframe(track: Track, region: Region, candidates: list[Candidate], *, named: bool) -> bool:
     """Whether the track's id is certain, and yet its object's views do not cover this look."""
     own = next((c for c in candidates if c.object_id == track.object_id), None)
-    sure = track.sureness >= (_CERTAIN_PRINT if track.planar else _CERTAIN_LOOKS)
+    sure = track.sureness >= (_CERTAIN_NAME if named and not track.planar else _CERTAIN)
     if track.doubts or not (track.first_visit or (sure and (not own or own is candidates[0]))):
         return False
     if own is None:  # there is no network

@@ -124,10 +124,11 @@ class Learner:
                 and track.wholeness >= self._settings.least_objectness
                 and not keyframes.is_appendage(track, self._tracker.held())
             )
+        named = self._catalog.name(track.object_id) is not None
         return (
             len(self._catalog.views_of(track.object_id)) < self._settings.most_views
             and not keyframes.takes_in_neighbour(region, track, self._tracker.tracks)
-            and keyframes.is_keyframe(track, region, candidates)
+            and keyframes.is_keyframe(track, region, candidates, named=named)
         )
 
     def _seek_duplicate(self, track: Track, candidates: list[Candidate], now: float) -> None:

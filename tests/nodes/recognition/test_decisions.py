@@ -143,21 +143,25 @@ def test_only_a_whole_thing_is_stored(mask, whole):
 
 
 @pytest.mark.parametrize(
-    ("state", "alike", "stored"),
+    ("state", "alike", "named", "stored"),
     [
-        ({"first_visit": True}, 0.7, True),
-        ({"first_visit": True}, 0.9, False),
-        ({"first_visit": True, "doubts": 1}, 0.7, False),
-        ({"sureness": 0.6}, 0.7, False),
-        ({"sureness": 0.95}, 0.7, True),
+        ({"first_visit": True}, 0.7, False, True),
+        ({"first_visit": True}, 0.9, False, False),
+        ({"first_visit": True, "doubts": 1}, 0.7, False, False),
+        ({"sureness": 0.6}, 0.7, False, False),
+        ({"sureness": 0.85}, 0.7, False, True),
+        ({"sureness": 0.85}, 0.7, True, False),
+        ({"sureness": 0.95}, 0.7, True, True),
     ],
 )
-def test_a_view_is_added_only_if_it_is_new_and_the_id_is_certain(start, state, alike, stored):
+def test_a_view_is_added_only_if_it_is_new_and_the_id_is_certain(
+    start, state, alike, named, stored
+):
     track = start(square(100, 100), 1)
     for name, value in state.items():
         setattr(track, name, value)
     candidates = [Candidate(1, 1, alike, 0.6, False)]
-    assert keyframes.is_keyframe(track, region(track.outline), candidates) == stored
+    assert keyframes.is_keyframe(track, region(track.outline), candidates, named=named) == stored
 
 
 def test_a_mask_that_takes_in_a_neighbour_is_no_view(start):
