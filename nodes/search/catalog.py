@@ -138,8 +138,8 @@ class Catalog:
         )
 
     def needs_looks(self) -> bool:
-        """Whether any view may be of a thing that keypoints cannot find, unlike agreed print."""
-        return bool((self._alive & self._solid).any())
+        """Whether any object may be a thing that keypoints cannot find, unlike agreed print."""
+        return not all(map(self.is_flat, self._views))
 
     def most_similar(
         self, embeddings: dict[str, Array], count: int, also: int = 0
