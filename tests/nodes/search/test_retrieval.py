@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -48,7 +50,7 @@ def test_a_stranger_does_not_get_the_id_of_the_only_object(bench, name):
 
 
 def test_a_fair_likeness_names_nothing_once_other_objects_are_nearly_as_alike(bench):
-    bench.catalog.add_object(view(0.7), "cup")
+    bench.catalog.add_object(view(0.72), "cup")
     assert ask(bench)[0].confidence > SURE
     for name in "mug", "beaker", "bowl":
         bench.catalog.add_object(view(0.66), name)
@@ -57,7 +59,7 @@ def test_a_fair_likeness_names_nothing_once_other_objects_are_nearly_as_alike(be
 
 @pytest.mark.parametrize("name", ["tea", None])
 def test_print_that_should_have_matched_counts_against_a_likeness(bench, name):
-    bench.catalog.add_object(view(0.695, 4 * PRINTED), name)
+    bench.catalog.add_object(view(0.715, 4 * PRINTED), name)
     [plain], [printed] = ask(bench), ask(bench, keypoints=4 * PRINTED)
     assert (plain.printed, printed.printed) == (False, True)
     assert printed.confidence < SURE < plain.confidence
@@ -90,3 +92,11 @@ def test_colour_alone_names_nothing(bench):
     bench.catalog.add_object(view(1.0), "cup")
     assert ask(bench, {COLOUR: LOOK[COLOUR]}) == []
     assert ask(bench, {VECTOR: LOOK[VECTOR]})[0].confidence > SURE
+
+
+def test_looks_are_needed_only_while_some_object_is_not_known_by_its_print(bench):
+    tea, _ = bench.catalog.add_object(replace(view(0.9), taught=True, agreed=True), "tea")
+    bench.catalog.add_view(tea, view(0.8))
+    assert not bench.catalog.needs_looks()
+    bench.catalog.add_object(view(0.5), "cup")
+    assert bench.catalog.needs_looks()
