@@ -4,6 +4,7 @@ python -m benchmarks.history VIDEO
 """
 
 import argparse
+import os
 import random
 import resource
 import shutil
@@ -76,7 +77,9 @@ def main():
         costs = {title: [] for title in replays}
         for _ in range(ROUNDS):
             for title, (db, *options) in replays.items():
-                costs[title].append(cost(*run, shutil.copy(db, copy), *options))
+                shutil.copy(db, copy)
+                os.sync()  # or the run's first commit would write the whole copy out
+                costs[title].append(cost(*run, copy, *options))
         for title in replays:
             row(title, costs[title])
 
