@@ -53,7 +53,7 @@ def saliency_map(
 
 
 def target_of(find: str | int | None, db: Path | str | None) -> Array | None:
-    """What a stored object looks like, given its name or id."""
+    """The palettes that bias attention towards the object with this name or id."""
     if find is None:
         return None
     with Reader(path_or_default(db)) as reader, reader.snapshot():
@@ -62,7 +62,7 @@ def target_of(find: str | int | None, db: Path | str | None) -> Array | None:
 
 
 def salience_of(image: Array, model: str, mask_scale: float, target: Array | None) -> Salience:
-    """`look`, for arguments that come from a user."""
+    """Check a user's arguments, and run the attention model on the image."""
     if model not in get_args(Model.__value__):
         raise InputError(
             f"The model must be {' or '.join(get_args(Model.__value__))}, not {model!r}."

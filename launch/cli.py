@@ -4,6 +4,7 @@ import errno
 import sys
 from importlib import import_module
 from typing import Annotated
+lazy from importlib import metadata
 
 import typer
 
@@ -30,9 +31,7 @@ COMMANDS = (
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print("foveate", version("foveate"))
+        print("foveate", metadata.version("foveate"))
         raise typer.Exit
 
 

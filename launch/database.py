@@ -89,7 +89,7 @@ class Database(Closing):
         return self.store.get(key)
 
     def aliases(self, key: Key) -> list[int]:
-        """The ids that were merged into an object, and still lead to it."""
+        """The ids that were merged into an object. Each still works as a key for it."""
         object_id = self.store.resolve(key)
         return [alias for alias, heir in self.store.aliases().items() if heir == object_id]
 
@@ -122,8 +122,10 @@ class Database(Closing):
         return merged
 
     def forget(self, *keys: Key, never_again: bool = False) -> list[StoredObject]:
-        """Erase objects, their pictures and their history: all of these, or none if one is unknown
-        or merged. With `never_again`, runs do not learn them again.
+        """Erase objects with their pictures and history.
+
+        If a key is unknown, or is an id that was merged away, nothing is erased. With
+        `never_again`, runs do not learn these things again.
         """
         exemplars = {
             thing.id: self._exemplars(thing.id)
@@ -150,7 +152,7 @@ class Database(Closing):
             return self.rename(regrouping.split(self.store, view_ids), name)
 
     def merges(self, key: Key) -> list[Merge]:
-        """What the ids that were merged into an object had been."""
+        """For each id that was merged into an object, its name and dates before the merge."""
         with self.store.snapshot():
             aliases = self.aliases(key)
             return [merge for merge in self.store.merges().values() if merge.id in aliases]
@@ -170,7 +172,7 @@ class Database(Closing):
     def duplicates(self, limit: int | None = 100, *, keypoints: bool = True) -> list[Duplicate]:
         """Pairs that may be one thing, likeliest first. `merge` accepts one, `part` dismisses it.
 
-        Without `keypoints` it goes by looks alone, which is much faster.
+        Without `keypoints` only embeddings are compared, which is much faster.
         """
         _check_limit(limit)
         return suggest_duplicates(self.store, self._settings, keypoints=keypoints)[:limit]
@@ -192,9 +194,10 @@ class Database(Closing):
         outline: Sequence[Sequence[float]] | Array | None = None,
         box: Sequence[float] | None = None,
     ) -> Refusal:
-        """Say that a thing is not this object. Views that it has learned of it are split off.
+        """Say that the thing in an image is not this object.
 
-        The thing is in a reported `outline`, or else is cut out of the image as for teaching.
+        The thing is in a reported `outline`, or else is cut out as for teaching. Views that the
+        object has learned of that thing are split off.
         """
         object_id = self.store.resolve(key)
         self._settings = settle_weights(self._settings)
@@ -249,7 +252,10 @@ class Database(Closing):
         return self.store.history.picture(self.store.resolve(key))
 
     def add_visits(self, visits: Iterable[Visit], *, recording: str | None = None) -> int:
-        """Add those that the history lacks, and count them. `recording` is a `fingerprint`."""
+        """Add the visits that the history lacks, and return their number.
+
+        `recording` is the fingerprint of their file, from `foveate.nodes.database.visits`.
+        """
         ordered, now = sorted(visits, key=lambda visit: visit.end), time.time()
         with self.store.transaction():
             added = self.store.history.add([Entry(visit, recording, now) for visit in ordered])

@@ -21,7 +21,8 @@ from foveate.stream.sockets import Sockets, connect, speaks_zeromq
 
 _OPTIONS = {zmq.RCVHWM: 10_000, zmq.MAXMSGSIZE: MAX_HEADER_BYTES}
 _REFUSED = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
-# A run that cannot decrypt our greeting hangs up without a word. So, once, does one that is ending.
+# A run with other keys closes the connection without a reason. So does a run that is ending, but
+# only once, so several hang-ups in a row mean that the keys are wrong.
 _HUNG_UP = zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
 _MOST_HANG_UPS = 3
 
@@ -73,7 +74,8 @@ class Subscription(Closing):
         while self._finalize.alive and not (self._backlog or self._end):
             self._wait(deadline)
             self._read()
-        # A live result is worth most when new, so catch up. A replay's wait their turn.
+        # For a live run, read all that waits, so that the backlog drops the oldest results.
+        # A replay's results stay queued in the socket.
         while self._finalize.alive and self._live and self._read():
             pass
         if self._backlog:

@@ -11,11 +11,16 @@ from foveate.nodes.lens import Lens
 from foveate.nodes.settings.camera import CameraSettings
 from foveate.stream.messages import CameraInfo
 
-_SHAPE_TOLERANCE = 0.01  # between the aspect ratios of a frame and of the calibration
+# share by which the aspect ratios of a frame and its calibration may differ, for rounded sizes
+_SHAPE_TOLERANCE = 0.01
 
 
 class Bearings:
-    """Pixels and sizes are the upright picture's. A calibration is of the camera's own."""
+    """Turns pixels into directions.
+
+    Pixels and sizes are those of the upright picture. A calibration describes the picture as the
+    camera gives it, before any mirror and rotation.
+    """
 
     def __init__(self, settings: CameraSettings, info: CameraInfo | None = None) -> None:
         """`info` came with the frames, and counts where the settings name no optics."""
@@ -85,7 +90,7 @@ class FitCheck:
         if size == self._size:
             return
         self._size = size
-        # Only now, as a machine that gets no results need not have the file.
+        # Read at the first result, as a machine that gets none need not have the calibration.
         self._bearings = self._bearings or Bearings(self._settings)
         if (misfit := self._bearings.misfit(size)) and misfit not in self._said:
             self._said.add(misfit)

@@ -2,6 +2,8 @@
 
 
 class Budget:
+    """A token bucket. It starts with `at_first`, and refills until it holds `saved`."""
+
     def __init__(self, each_second: float, saved: float, at_first: float) -> None:
         self._each_second, self._saved = each_second, saved
         self.left = at_first

@@ -15,8 +15,8 @@ from foveate.nodes.calibration import Calibration
 
 _ANGLES = np.radians(np.linspace(0, 89.9, 4000))  # from the axis; neither model looks backwards
 _RADIAL = [0, 1, 4, 5, 6, 7]  # the places of k1 to k6 among a pinhole's coefficients
-_STEPS = 10
-_TOLERANCE = 0.01  # pixels
+_STEPS = 10  # of Newton's method, before a pixel counts as having no ray
+_TOLERANCE = 0.01  # pixels by which a ray's projection may miss
 _NO_MOTION, _UNIT_CAMERA = np.zeros(3), np.eye(3)
 
 

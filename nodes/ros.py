@@ -8,9 +8,9 @@ import numpy as np
 lazy from rosbags.typesys.store import Typestore
 
 from foveate.nodes.capture.upright import from_upright
+from foveate.nodes.extras import missing_extra
 from foveate.nodes.position.mounting import in_camera_frame
 from foveate.nodes.settings.camera import CameraSettings
-from foveate.stream.errors import InputError
 from foveate.stream.messages import Header
 from foveate.stream.results import Result, Sighting
 
@@ -37,10 +37,11 @@ _VISION_MSGS = {
 
 @cache
 def message_types() -> Typestore:
+    """Humble's message types with vision_msgs. Raises `InputError` without rosbags."""
     try:
         from rosbags.typesys import Stores, get_types_from_msg, get_typestore
     except ModuleNotFoundError:
-        raise InputError("ROS 2 needs the `ros` extra: pip install rosbags") from None
+        raise missing_extra("ROS 2", "ros", "rosbags") from None
     types = get_typestore(Stores.ROS2_HUMBLE)
     for name, fields in _VISION_MSGS.items():
         types.register(get_types_from_msg(fields.replace(", ", "\n"), f"vision_msgs/msg/{name}"))
@@ -62,7 +63,7 @@ def header_message(header: Header) -> Any:
 
 
 def pose_message(position: Sequence[float] | None, orientation: Sequence[float] | None) -> Any:
-    """At the origin, or not turned, where that is unknown."""
+    """An unknown position is the origin, and an unknown orientation is no rotation."""
     return make(
         "geometry_msgs/Pose",
         make("geometry_msgs/Point", *position or (0.0, 0.0, 0.0)),
@@ -71,7 +72,7 @@ def pose_message(position: Sequence[float] | None, orientation: Sequence[float] 
 
 
 def detections_2d(result: Result, header: Header, camera: CameraSettings) -> Any:
-    """Boxes are in the pixels of the image that the header names, however that is turned."""
+    """A `Detection2DArray`. Boxes are in the camera's own pixels, before mirror and rotation."""
     shared, detections = header_message(header), []
     width, height = result.size
     turn = -1 if camera.quarter_turns % 2 else 1
@@ -88,7 +89,7 @@ def detections_2d(result: Result, header: Header, camera: CameraSettings) -> Any
 
 
 def detections_3d(result: Result, header: Header, camera: CameraSettings) -> Any:
-    """Of the objects that have a position."""
+    """A `Detection3DArray` of the objects that have a position."""
     shared, detections = header_message(header), []
     for thing in result.objects:
         if thing.position:
@@ -98,7 +99,7 @@ def detections_3d(result: Result, header: Header, camera: CameraSettings) -> Any
 
 
 def box_3d(thing: Sighting, camera: CameraSettings) -> Any:
-    """It has no thickness, as a camera sees only the front."""
+    """A `BoundingBox3D` without thickness, as a camera sees only the front."""
     width, height = thing.extent or (0.0, 0.0)
     if camera.quarter_turns % 2 and not thing.orientation:
         width, height = height, width

@@ -27,15 +27,33 @@ from training.layers import TorchGraph, backbone_file
 from training.photos import DOUBTFUL, PERSON
 from training.scenes import SIDE, Scenes, boxes_of
 
-RATE = 4e-3
+RATE = 4e-3  # AdamW's highest learning rate
+WEIGHT_DECAY = 0.05  # AdamW's; more fits the few photos less closely
+WARM_UP = 60  # steps over which the rate rises from 0
+LARGEST_GRADIENT = 5  # its norm is clipped to this, so that one odd batch does little harm
+SCENES_IN_A_BATCH = 8  # for the proposal head
+CROPS_IN_A_BATCH = 22  # for the mask head
+SMALLEST_PROPOSED = 11  # pixels; a smaller thing counts neither for nor against a proposal
+SMALLEST_PROMPTED = 14  # pixels; a smaller thing gets no box of its own for the mask head
+NEAR_PEAK = 0.25  # share of a peak's height from which a cell must predict the thing's box
+FOUND = 0.3  # IoU of a box with a thing's, from which its mask must be that thing
+WHOLE = 0.45  # the same, from which the crop counts as holding all of the thing
+IS_PERSON = 0.3  # share of a box that a person fills, from which the box is of a person
+NO_PERSON = 0.1  # the same, up to which it is not; boxes in between teach no score
+MOST_DOUBT = 0.15  # share of a box with doubtful labels, from which it teaches no score
 
 
 def cells(mask: np.ndarray, stride: int) -> np.ndarray:
+    """The share of each `stride` × `stride` cell that a mask covers."""
     return cv2.resize(mask.astype(np.float32), None, None, 1 / stride, 1 / stride, cv2.INTER_AREA)
 
 
 def proposal_example(scenes: Scenes) -> tuple[np.ndarray, ...]:
-    """CenterNet's peaks (Zhou and others, 2019), with the box asked of every cell near a peak."""
+    """A picture, with the proposal head's targets and the weights of their losses.
+
+    The targets are CenterNet's peaks (Zhou and others, 2019), but every cell near a peak must
+    predict the box.
+    """
     picture, instances = scenes.scene()
     axis = (np.arange(SIDE // PROPOSAL_STRIDE) + 0.5) * PROPOSAL_STRIDE - 0.5
     x, y = np.meshgrid(axis, axis)
@@ -50,20 +68,22 @@ def proposal_example(scenes: Scenes) -> tuple[np.ndarray, ...]:
             -(((x - (x0 + x1) / 2) / spread[0]) ** 2 + ((y - (y0 + y1) / 2) / spread[1]) ** 2) / 2
         )
         peak /= peak.max()
-        if max(x1 - x0, y1 - y0) < 11:
+        if max(x1 - x0, y1 - y0) < SMALLEST_PROPOSED:
             counted *= peak < 0.1
             continue
-        own = (peak > 0.25) & (peak > heat)
-        counted[own] *= min(6 / np.count_nonzero(peak > 0.25), 1)  # or a large thing scores less
+        own = (peak > NEAR_PEAK) & (peak > heat)
+        # A wide peak has more cells that count as false alarms, which would lower its score.
+        counted[own] *= min(6 / np.count_nonzero(peak > NEAR_PEAK), 1)
         heat = np.maximum(heat, peak.astype(np.float32))
         distances[:, own] = (np.array([x - x0, y - y0, x1 - x, y1 - y]) / PROPOSAL_STRIDE)[:, own]
-        weights[own] = peak[own] / peak[peak > 0.25].sum()
+        weights[own] = peak[own] / peak[peak > NEAR_PEAK].sum()
     return picture, heat, weights, distances, cells(instances == PERSON, PROPOSAL_STRIDE), counted
 
 
 def proposal_loss(graph: TorchGraph, scenes: Scenes) -> torch.Tensor:
+    """The losses of one batch: focal for the peaks, GIoU for the boxes, and that for people."""
     pictures, *targets = map(
-        np.array, zip(*(proposal_example(scenes) for _ in range(8)), strict=True)
+        np.array, zip(*(proposal_example(scenes) for _ in range(SCENES_IN_A_BATCH)), strict=True)
     )
     heat, weights, wanted, people, counted = map(torch.from_numpy, targets)
     output = architecture.proposal_head(graph, graph.features(pictures))
@@ -87,11 +107,15 @@ def proposal_loss(graph: TorchGraph, scenes: Scenes) -> torch.Tensor:
 
 
 def mask_examples(scenes: Scenes) -> list[tuple[np.ndarray, ...]]:
-    """Boxes round things, loose or astray; round parts of things and of people; and proposals."""
+    """Crops of one scene, each with its prompt box, its true mask and its true scores.
+
+    The boxes lie loosely round things, round parts of things, on people and on background, or come
+    from the proposal head.
+    """
     rng = scenes.rng
     picture, instances = scenes.scene()
     boxes = boxes_of(instances)
-    large = [n for n, box in boxes.items() if (box[2:] - box[:2]).max() >= 14]
+    large = [n for n, box in boxes.items() if (box[2:] - box[:2]).max() >= SMALLEST_PROMPTED]
     prompts = []
     for number in rng.permutation(large)[:2]:
         box = boxes[number]
@@ -131,17 +155,16 @@ def mask_examples(scenes: Scenes) -> list[tuple[np.ndarray, ...]]:
         seen = cv2.warpAffine(instances, pose[:2], (CROP, CROP), flags=flags)
         fits = {number: box_iou(box, other) for number, other in boxes.items()}
         best = max(fits, key=fits.get, default=None)
-        found = best is not None and fits[best] > 0.3
+        found = best is not None and fits[best] > FOUND
         prompt = box_map(box, pose)
         mask = cells(seen == best, MASK_STRIDE) if found else 0 * prompt
         person, doubt = (
             (cells(part, MASK_STRIDE) * prompt).sum() / prompt.sum()
             for part in (seen == PERSON, seen == DOUBTFUL)
         )
-        is_person = not found and person > 0.3
-        sure = found or (doubt < 0.15 and not 0.1 < person <= 0.3)
-        # The crop must hold a thing for its mask to be the whole of it.
-        whole = found and fits[best] > 0.45
+        is_person = not found and person > IS_PERSON
+        sure = found or (doubt < MOST_DOUBT and not NO_PERSON < person <= IS_PERSON)
+        whole = found and fits[best] > WHOLE
         examples.append(
             (
                 cut_crop(picture, pose),
@@ -154,10 +177,11 @@ def mask_examples(scenes: Scenes) -> list[tuple[np.ndarray, ...]]:
 
 
 def mask_loss(graph: TorchGraph, scenes: Scenes) -> torch.Tensor:
+    """The losses of one batch: for the mask, its objectness, and whether it is of a person."""
     examples = []
-    while len(examples) < 22:
+    while len(examples) < CROPS_IN_A_BATCH:
         examples += mask_examples(scenes)
-    crops, *targets = map(np.array, zip(*examples[:22], strict=True))
+    crops, *targets = map(np.array, zip(*examples[:CROPS_IN_A_BATCH], strict=True))
     prompts, wanted, found, whole, people, sure = map(torch.from_numpy, targets)
     logits, scores = architecture.mask_head(graph, graph.features(crops), prompts)
     masks, scores = logits.sigmoid(), scores.flatten(1)
@@ -183,20 +207,22 @@ def main(head: str, folder: str, labels: str, minutes: str, checkpoint: str = ""
         TorchGraph(),
     )
     loss = {"proposal": proposal_loss, "mask": mask_loss}[head]
-    loss(graph, scenes)  # which makes the layers
+    loss(graph, scenes)  # the first pass creates the learned layers
     if resumed:
         graph.learned.load_state_dict(torch.load(checkpoint))
     elif head == "proposal":
         graph.learned["proposal out"][0].bias.data[:] = torch.tensor([-3, 0.7, 0.7, 0.7, 0.7, -2])
-    optimizer = torch.optim.AdamW(graph.learned.parameters(), RATE, weight_decay=0.05, fused=True)
+    optimizer = torch.optim.AdamW(
+        graph.learned.parameters(), RATE, weight_decay=WEIGHT_DECAY, fused=True
+    )
     start, step, losses, done = time.monotonic(), 0, [], 0.0
     while done < 1:
         step, done = step + 1, (time.monotonic() - start) / (60 * float(minutes))
-        optimizer.param_groups[0]["lr"] = RATE * min(step / 60, 1, max(1.4 * (1 - done), 0.01))
+        optimizer.param_groups[0]["lr"] = RATE * min(step / WARM_UP, 1, max(1.4 * (1 - done), 0.01))
         parts = loss(graph, scenes)
         optimizer.zero_grad()
         parts.sum().backward()
-        torch.nn.utils.clip_grad_norm_(graph.learned.parameters(), 5)
+        torch.nn.utils.clip_grad_norm_(graph.learned.parameters(), LARGEST_GRADIENT)
         optimizer.step()
         losses.append(parts.detach().numpy())
         if step % 200 == 0 or done >= 1:

@@ -19,7 +19,7 @@ from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig, Sam2C
 
 DETR, SAM = "facebook/detr-resnet-50", "facebook/sam2.1-hiera-tiny"
 SAM_SIDE = 640  # pixels; its own 1024 takes three times as long
-LEAST_SCORE = 0.3
+LEAST_SCORE = 0.3  # of DETR's; low, so that doubtful things are not taught as background
 POINTS = 14  # prompts for each photo, beside DETR's boxes
 MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 
@@ -33,6 +33,10 @@ RENAMED = [
     (r"downsample\.0", "shortcut.convolution"),
     (r"downsample\.1", "shortcut.normalization"),
 ]
+SAME_BOX = 0.6  # IoU from which the weaker of two of DETR's boxes is dropped
+MOST_BOXES = 24  # for each photo, which bounds SAM's time
+LEAST_QUALITY = 0.7  # SAM's own estimate of its IoU, for a mask around a point to be kept
+LEAST_STABILITY = 0.8  # the same, for the mask's area at a logit of 1 over its area at -1
 
 
 def load_detr() -> DetrForObjectDetection:
@@ -59,22 +63,23 @@ def tensor(photo: np.ndarray) -> torch.Tensor:
 
 
 def detect(detr: DetrForObjectDetection, photo: np.ndarray) -> list[tuple[str, float, list[float]]]:
-    """Each thing's name, the chance that it is anything at all, and its box in shares."""
+    """Each thing's name, the chance that it is anything at all, and its box from 0 to 1."""
     output = detr(pixel_values=tensor(photo))
     chances = output.logits[0].softmax(-1)[:, :-1]
     middles, sizes = output.pred_boxes[0].split(2, -1)
     boxes = torch.cat([middles - sizes / 2, middles + sizes / 2], -1).tolist()
     scores = chances.sum(-1).tolist()
     kept = cv2.dnn.NMSBoxes(
-        torch.cat([middles - sizes / 2, sizes], -1).tolist(), scores, LEAST_SCORE, 0.6
+        torch.cat([middles - sizes / 2, sizes], -1).tolist(), scores, LEAST_SCORE, SAME_BOX
     )
     return [
-        (detr.config.id2label[int(chances[i].argmax())], scores[i], boxes[i]) for i in kept[:24]
+        (detr.config.id2label[int(chances[i].argmax())], scores[i], boxes[i])
+        for i in kept[:MOST_BOXES]
     ]
 
 
 def prompts(photo: np.ndarray, taken: np.ndarray) -> list[list[float]]:
-    """The middles of the strongest blobs of colour that no mask has yet, in shares."""
+    """The middles of the strongest blobs of colour outside `taken`, as x and y from 0 to 1."""
     lab = cv2.cvtColor(cv2.resize(photo, (160, 120)), cv2.COLOR_BGR2Lab).astype(np.float32)
     blurs = [cv2.GaussianBlur(lab, (0, 0), sigma) for sigma in (1.5, 3, 6, 12)]
     contrast = sum(
@@ -110,7 +115,7 @@ def label(detr: DetrForObjectDetection, sam: Sam2Model, photo: np.ndarray) -> di
         output.pred_masks[0].flatten(0, 1), output.iou_scores.flatten(), strict=True
     ):
         stability = float((logits > 1).sum() / (logits > -1).sum().clamp(min=1))
-        if quality > 0.7 and stability > 0.8:
+        if quality > LEAST_QUALITY and stability > LEAST_STABILITY:
             rows.append(("", stability, float(quality), cv2.resize(logits.numpy(), size) > 0))
     masks = np.array([row[3] for row in rows], bool).reshape(-1, *size[::-1])
     names, scores, qualities = (np.array([row[i] for row in rows]) for i in range(3))

@@ -21,7 +21,8 @@ from training import photos
 from training.layers import backbone_file
 from training.scenes import SIDE, Scenes, boxes_of
 
-RIDGE = 0.5  # real things also differ from themselves in ways that pasting does not show
+# added to the variance within things, as real ones also vary in ways that pasting does not show
+RIDGE = 0.5
 
 
 def looks(scenes: Scenes) -> np.ndarray:
@@ -46,6 +47,7 @@ def looks(scenes: Scenes) -> np.ndarray:
 
 
 def fit(groups: list[np.ndarray]) -> None:
+    """Fit the projection to groups of features, each of one thing, and save it."""
     every = np.vstack(groups)
     mean, deviation = every.mean(axis=0), every.std(axis=0) + 1e-3
     within = np.vstack([group - group.mean(axis=0) for group in groups]) / deviation

@@ -1,4 +1,8 @@
-"""Training pictures: parts of the photos and drawn tables, with things pasted in."""
+"""Training pictures: parts of the photos and drawn tables, with things pasted in.
+
+The numbers given to `rng` are the ranges and chances of the augmentation. Lengths are in pixels,
+and angles in degrees.
+"""
 
 import cv2
 import numpy as np
@@ -6,8 +10,11 @@ import numpy as np
 from training import sprites
 from training.photos import DOUBTFUL, PERSON, Photo
 
-SIDE = 256
+SIDE = 256  # pixels of a training picture
 FIRST_PASTED = 100  # the number of a pasted thing starts here, after those of the photo
+MOST_HIDDEN = 0.3  # share of a thing that a pasted one may cover
+MOST_ON_TOP = 0.6  # share of a pasted thing that may lie on others
+LEAST_CONTRAST = 12  # grey levels between a pasted thing and what it covers, for it to show
 
 
 class Scenes:
@@ -22,7 +29,7 @@ class Scenes:
         self._arms = [sprites.arm(self.rng) for _ in range(100)]
 
     def sprite(self) -> np.ndarray:
-        """A thing, which may bear others as its print or its parts."""
+        """A cut-out or drawn thing, sometimes with others pasted within it as its print."""
         whole = self._simple_sprite()
         for _ in range(self.rng.choice([0, 0, 0, 1, 2, 3])):
             part, size = self._simple_sprite(), np.array(whole.shape[1::-1])
@@ -67,6 +74,7 @@ class Scenes:
         return self.degrade(picture), instances
 
     def ground(self) -> tuple[np.ndarray, np.ndarray]:
+        """A background and its instances: part of a photo, sometimes under a plant or a table."""
         rng, photo = self.rng, self._pick(self._photos)
         zoom = np.exp(rng.uniform(np.log(0.5), np.log(1.0 if rng.random() < 0.7 else 2.6)))
         size = np.array(photo.picture.shape[1::-1])
@@ -115,15 +123,16 @@ class Scenes:
         mask, colours = layer[..., 3] > 127, np.ascontiguousarray(layer[..., :3])
         hidden = np.bincount(under[mask], minlength=256)[1:PERSON]
         if not mask.any() or any(
-            hidden[n] > 0.3 * np.count_nonzero(instances == n + 1) for n in np.flatnonzero(hidden)
+            hidden[n] > MOST_HIDDEN * np.count_nonzero(instances == n + 1)
+            for n in np.flatnonzero(hidden)
         ):
             return
-        if number != PERSON and hidden.sum() > 0.6 * np.count_nonzero(mask):
-            return  # what lies wholly on a thing is its label or its knob, far more often than not
+        if number != PERSON and hidden.sum() > MOST_ON_TOP * np.count_nonzero(mask):
+            return  # in real photos, what lies wholly on a thing is mostly its label or its knob
         if number != PERSON:
             order = rng.permutation(3) if recolour and rng.random() < 0.3 else np.arange(3)
             colours = cv2.transform(colours, np.eye(3)[order] * rng.uniform(0.7, 1.2))
-        if cv2.absdiff(colours, window)[mask].mean() < 12:
+        if cv2.absdiff(colours, window)[mask].mean() < LEAST_CONTRAST:
             return
         alpha = layer[..., 3].astype(np.float32) / 255
         if rng.random() < 0.75:
@@ -138,7 +147,7 @@ class Scenes:
         under[mask] = number
 
     def degrade(self, picture: np.ndarray) -> np.ndarray:
-        """As another camera would show it, in other light."""
+        """The picture as another camera would show it: other light, blur, noise and JPEG."""
         rng = self.rng
         saturation = 0 if rng.random() < 0.04 else rng.uniform(0.7, 1.3)
         mixing = saturation * np.eye(3) + (1 - saturation) / 3

@@ -1,9 +1,12 @@
-"""Drawn things, arms, plants and surfaces. Sprites are BGRA."""
+"""Drawn things, arms, plants and surfaces. Sprites are BGRA.
+
+The numbers are only the proportions and colours of the drawings, and their random ranges.
+"""
 
 import cv2
 import numpy as np
 
-SIDE = 128
+SIDE = 128  # pixels along a sprite
 
 
 def colour(rng: np.random.Generator) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Biasing attention towards the known intensities and colours of a target.
 
-The 42 values cannot do this well, as their contrasts have no sign: red and green look the same.
-A target is instead a small palette, and a place is like it where all of the palette lies close by.
+Itti and Koch's 42 feature maps cannot do this well, as their contrasts have no sign: red and green
+look the same. So a target is a small palette, and a place scores where all its colours lie nearby.
 """
 
 from collections.abc import Iterable
@@ -15,20 +15,23 @@ from foveate.kernels.attention.gaussian import blur
 from foveate.kernels.attention.sampling import Grid, sample_image
 from foveate.kernels.jit.compiler import kernel
 
-PALETTE = 8
+PALETTE = 8  # colours for each view; each costs a pass over the picture
 MOST_VIEWS = 4  # each costs time in every frame, and makes more places look like the target
 _VIEW_CELLS = 24  # across a view: about what an object covers of a picture's finest level
 
 # Gains on blue, green and red: the light that the target was seen in, a warmer and a cooler one.
 _LIGHTS = np.array([[1, 1, 1], [0.57, 0.85, 1.08], [1.27, 0.85, 0.67]], np.float32)
-_BLACK = 0.08  # added before the logarithm, so that the hue of dark things counts for little
-# From log blue, green and red to intensity, red-green and blue-yellow. A distance of 1 is unlike.
+# of full scale; added before the logarithm, so that the hue of dark things counts for little
+_BLACK = 0.08
+# From log blue, green and red to intensity, red-green and blue-yellow. Scaled so that colours
+# at a distance of 1 count as different.
 _OPPONENTS = np.array([[0.67, 0.67, 0.67], [0, -4, 4], [2.8, -1.4, -1.4]], np.float32)
 
-_NEARBY = 1.75  # σ, in cells of the saliency map
-_MISSING = 0.03  # what a colour counts for where it is absent, or hidden
-_SHARPNESS = 3
-_LEAST_BIAS = 0.01  # so that a long scan still reaches everything
+_NEARBY = 1.75  # σ, in cells of the saliency map, within which the palette's colours must lie
+# the evidence for a colour that is absent; above 0, as part of the target may be hidden
+_MISSING = 0.03
+_SHARPNESS = 3  # the exponent of the bias; more favours the best place over the next
+_LEAST_BIAS = 0.01  # above 0, so that a long scan still reaches everything
 
 
 def describe_target(views: Iterable[tuple[Array, Array]]) -> Array:
@@ -42,7 +45,7 @@ def describe_target(views: Iterable[tuple[Array, Array]]) -> Array:
 
 
 def bias_map(features: FeatureMaps, target: Array) -> Array:
-    """How like the target each place is, up to 1, in its best view and the best light."""
+    """How well each place matches the target, up to 1, under the view and light that fit best."""
     lit = target[:, None, :, :3] * _LIGHTS[:, None]
     picture = np.moveaxis(features.bgr[:, ::2, ::2], 0, -1)
     planes = np.ascontiguousarray(np.moveaxis(_perceived(picture), -1, 0))
@@ -58,6 +61,7 @@ def bias_map(features: FeatureMaps, target: Array) -> Array:
 
 
 def _perceived(bgr: Array) -> Array:
+    """BGR colours in a log opponent space, where distance measures how different they look."""
     opponents: Array = np.log(bgr + np.float32(_BLACK)) @ _OPPONENTS.T
     return opponents
 

@@ -16,8 +16,8 @@ from foveate.kernels.attention.summits import summits
 
 _GROUPS = {"intensity": slice(0, 1), "colour": slice(1, 3), "edges": slice(3, 5)}
 RADIUS = 1.92 * CENTRE  # cells: where the mask turns from centre to surround
-_SAME_PEAK = 3 * CENTRE  # cells: closer summits of one scale split and join at the least change
-_FAINT = 0.002  # of the highest summit
+_SAME_PEAK = 3 * CENTRE  # cells; closer summits count as one, as noise splits and joins them
+_FAINT = 0.002  # share of the highest summit, below which a summit is ignored
 _ROUNDING = 0.01  # standard deviations: the most that a blank picture's rounding errors reach
 _SPOTLIGHT = RADIUS  # cells: the σ of the window that ties a region to its scale
 
@@ -65,7 +65,7 @@ class SafeSalience(Salience):
         self, *, boost: Array | None = None, allow: Array | None = None, revisit: bool = False
     ) -> Iterator[Fixation]:
         """SAFE has no clock, so it never revisits."""
-        # Steering lifts a place at every scale at once, and one look at it is enough.
+        # A boost or a bias raises a place at every scale, which would give it several fixations.
         across_scales = not (boost is None and allow is None and self._bias is None)
         chosen: list[_Summit] = []
         for summit in self._summits(boost, allow):
@@ -77,7 +77,7 @@ class SafeSalience(Salience):
                 yield self._fixation(summit)
 
     def _summits(self, boost: Array | None, allow: Array | None) -> Iterator[_Summit]:
-        """Highest first. Taking each basin's summit once is what watershed suppression comes to."""
+        """The summit of each watershed basin at each scale, highest first."""
         drives = self._pyramid
         if boost is not None:
             drives = [

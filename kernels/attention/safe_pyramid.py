@@ -1,7 +1,7 @@
 """SAFE's pyramid of salience (Draper and Lionelle, section 6).
 
-Each step is circular, and is sampled finely enough not to alias. That is what lets a picture be
-moved, turned or mirrored without changing which places come first.
+Each filter is isotropic, and is sampled finely enough not to alias. So a picture can be moved,
+turned or mirrored without changing which places come first.
 """
 
 import math
@@ -15,22 +15,22 @@ from foveate.kernels.attention.gaussian import blur
 from foveate.kernels.attention.sampling import Axis, Grid, resample
 from foveate.kernels.jit.compiler import inline, kernel
 
-LEVELS = 4
+LEVELS = 4  # an octave apart
 FINEST_STEP = 4.0  # pixels a cell, at a mask scale of 1
 _MOST_CELLS = 50_000  # a larger picture skips its finest levels
 _MARGIN = 4  # cells that each level adds on every side, so that no mask meets the grid's edge
 
 # Each σ is in cells of its own level.
-CENTRE = 2.0
-_HALVING = 0.75
+CENTRE = 2.0  # of a mask's centre
+_HALVING = 0.75  # of the blur against aliasing, when a level is halved
 SURROUND = math.sqrt((2 * CENTRE) ** 2 - _HALVING**2)  # halved, it is the next level's centre
-SMOOTHING = 2.0
-_EDGE = 1.5  # the blur under the gradient; its square would alias with less
+SMOOTHING = 2.0  # of the blur on each subchannel's response
+_EDGE = 1.5  # of the blur before the gradient, whose square would alias with less
 
 SUBCHANNELS = 5  # intensity, red-green, blue-yellow, edge strength and edge orientation
 _WEIGHTS = np.array([1, 1, 1, 0.3, 0.7])  # the last two share one channel's weight
-# A fine map is emptier, so its peaks stand more deviations high. Without this gain at each
-# level, the rim of a large thing would beat the thing itself.
+# The gain from each level to the next coarser. A fine map is sparser, so its peaks are more
+# standard deviations high. Without it, the rim of a large thing would beat the thing itself.
 _OCTAVE_GAIN = 1.25
 # The share of its variance that a subchannel keeps at the next level, at least. Otherwise the
 # faint unevenness of a regular pattern would be stretched until it beat the odd item.
@@ -38,6 +38,7 @@ _CARRIED = np.array([1, 0.2, 0.2, 1, 0.5])
 _WEAK_EDGE = 0.02  # gradient, of full scale a cell, under which an edge fades to nothing
 _EDGE_GAIN = 3.0  # brings an edge to the range of the intensities on its two sides
 NOISE = 0.003  # of full scale: the least standard deviation that a subchannel is divided by
+_OPPOSITE_GAIN = 0.5  # how much a contrast gains for opposing the commonest; following it loses 1
 
 
 class Level(NamedTuple):
@@ -49,7 +50,10 @@ class Level(NamedTuple):
 
 @lru_cache(maxsize=64)
 def finest_grid(size: tuple[int, int], mask_scale: float) -> Grid:
-    """Cells grow by whole octaves, so scaling a picture and its masks alike changes nothing."""
+    """The grid of the finest level.
+
+    Its cells grow by whole octaves, so scaling a picture and its masks alike changes nothing.
+    """
     step = FINEST_STEP * mask_scale
     while max(size[0] / step, 1) * max(size[1] / step, 1) > _MOST_CELLS:
         step *= 2
@@ -77,7 +81,10 @@ def build_levels(bgr: Array, sigma: float, grid: Grid, size: tuple[int, int]) ->
 
 @lru_cache(maxsize=64)
 def _window(grid: Grid, size: tuple[int, int]) -> Array:
-    """The ramp over the outermost cell gives what the picture's edge cuts a summit inside it."""
+    """1 inside the picture, falling to 0 over its outermost cell.
+
+    With that ramp, a thing that the picture's edge cuts still has its summit inside the picture.
+    """
     rows, columns = (
         ((side / 2 - np.abs(axis.positions())) / axis.step).clip(0, 1)
         for axis, side in zip(grid, size[::-1], strict=True)
@@ -108,10 +115,11 @@ def _slope(far_before: float, before: float, after: float, far_after: float) -> 
 
 @kernel
 def _edges(intensity: Array, out: Array) -> None:
-    """Planes 3 to 5: an edge's strength, and that times the cosine and sine of twice its angle.
+    """Fill planes 3 to 5: an edge's strength, and that times the cos and sin of twice its angle.
 
-    The last two are a vector that turns with the picture, so its contrast has a length that does
-    not: orientation pops out, with no preferred directions.
+    The last two form a vector that turns with the picture. The length of its centre-surround
+    difference does not change with that turn, so orientation pops out and no direction is
+    preferred.
     """
     _, rows, columns = intensity.shape
     line = np.empty(columns + 4, np.float32)
@@ -141,9 +149,11 @@ def _edges(intensity: Array, out: Array) -> None:
 
 @inline
 def _contrast(out: Array, first: Array, second: Array, least: float) -> float:
-    """Normalize a vector of contrast, less its part along the commonest, and give the variance.
+    """Write each cell's squared contrast over the variance into `out`, and return the variance.
 
-    Length alone is the same for one red thing as for the green ones around it.
+    A contrast is the vector (`first`, `second`). Its component along the picture's commonest
+    contrast is subtracted from its length. Otherwise one red thing would score the same as the
+    green ones around it. The variance is at least `least`.
     """
     energy, common_first, common_second = np.float32(NOISE**2), np.float32(0), np.float32(0)
     for i in range(len(out)):
@@ -155,7 +165,7 @@ def _contrast(out: Array, first: Array, second: Array, least: float) -> float:
     total = squares = np.float32(0)
     for i in range(len(out)):
         along = common_first * first[i] + common_second * second[i]
-        out[i] -= max(along, along * np.float32(0.5))
+        out[i] -= max(along, along * np.float32(_OPPOSITE_GAIN))
         total += out[i]
         squares += out[i] * out[i]
     variance = max(float(squares / len(out) - (total / len(out)) ** 2), least)
@@ -169,7 +179,7 @@ def _contrast(out: Array, first: Array, second: Array, least: float) -> float:
 def _energies(centre: Array, surround: Array, variances: Array) -> Array:
     """Each subchannel's squared difference of Gaussians, over the variance of its magnitude.
 
-    `variances` holds the least that each may be, and gets what each was.
+    `variances` gives a floor for each subchannel's variance, and is overwritten with the variances.
     """
     planes, rows, columns = centre.shape
     cells = rows * columns

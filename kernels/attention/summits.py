@@ -11,14 +11,18 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.jit.compiler import inline, kernel
 
-_MOST_STEPS = 40
-_LONGEST_STEP = 0.7  # cells
-_ARRIVED = 0.005  # cells
+_MOST_STEPS = 40  # of one climb, which bounds its time
+_LONGEST_STEP = 0.7  # cells; under 1, so that a climb does not jump into the next basin
+_ARRIVED = 0.005  # cells; a shorter step ends the climb
+_NEAR = 0.8  # cells; a climb starts from each cell whose parabola peaks this near
 
 
 @inline
 def _spline(basis: Array, axis: int, t: float) -> None:
-    """The weights of four cells at a fraction t past the second, with two derivatives."""
+    """Fill `basis[axis]` with the B-spline weights of four cells, at t past the second.
+
+    Its three rows are for the value, and the first and second derivatives.
+    """
     s = 1 - t
     basis[axis, 0, 0], basis[axis, 0, 3] = s * s * s / 6, t * t * t / 6
     basis[axis, 0, 1], basis[axis, 0, 2] = 2 / 3 - t * t * (1 - t / 2), 2 / 3 - s * s * (1 - s / 2)
@@ -73,7 +77,7 @@ def _climb(values: Array, x: float, y: float, basis: Array) -> tuple[float, floa
 
 @inline
 def _near_summit(values: Array, y: int, x: int) -> bool:
-    """Whether a cell tops its neighbours, or the parabola through them peaks within a cell."""
+    """Whether a cell tops its neighbours, or the parabola through them peaks close to it."""
     here = values[y, x]
     left, right, up, down = values[y, x - 1], values[y, x + 1], values[y - 1, x], values[y + 1, x]
     a, b = values[y - 1, x - 1], values[y - 1, x + 1]
@@ -84,7 +88,7 @@ def _near_summit(values: Array, y: int, x: int) -> bool:
     determinant = xx * yy - xy * xy
     reach = max(abs(xy * dy - yy * dx), abs(xy * dx - xx * dy))
     highest = (here > max(a, up, b, left)) & (here >= max(right, c, down, d))
-    return bool(highest | ((xx < 0) & (reach < determinant * np.float32(0.8))))
+    return bool(highest | ((xx < 0) & (reach < determinant * np.float32(_NEAR))))
 
 
 @kernel

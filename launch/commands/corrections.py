@@ -7,7 +7,7 @@ import typer
 
 from foveate.commands.listing import minute_of, print_json, print_table, report
 from foveate.commands.objects_options import JsonOption, ObjectArgument, open_database
-from foveate.commands.options import ConfigOption, DbOption, valued
+from foveate.commands.options import ConfigOption, DbOption, option
 from foveate.commands.terminal import counted, printable, say
 from foveate.stream.errors import InputError
 
@@ -35,7 +35,7 @@ def forget_view(
 @corrections.command()
 def split(
     views: ViewsArgument,
-    name: Annotated[str | None, valued("--name", "NAME", "Of the new object.")] = None,
+    name: Annotated[str | None, option("--name", "NAME", "Of the new object.")] = None,
     db: DbOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
@@ -61,7 +61,7 @@ def unmerge(
 
 @corrections.command()
 def duplicates(
-    limit: Annotated[int, valued("--limit", "N", "The most pairs. 0 lists all.")] = 100,
+    limit: Annotated[int, option("--limit", "N", "The most pairs. 0 lists all.")] = 100,
     db: DbOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
@@ -105,7 +105,7 @@ def reject(
     photo: Annotated[Path, typer.Argument(metavar="IMAGE", help="A photo of the other thing.")],
     box: Annotated[
         tuple[float, float, float, float] | None,
-        valued("--box", "X0 Y0 X1 Y1", "Where it is in the photo."),
+        option("--box", "X0 Y0 X1 Y1", "Where it is in the photo."),
     ] = None,
     db: DbOption = None,
     config: ConfigOption = None,

@@ -12,7 +12,7 @@ from foveate.commands.options import (
     VideoOutOption,
 )
 from foveate.commands.terminal import say
-lazy from foveate.commands.running import operate
+lazy from foveate.commands.running import run_to_end
 lazy from foveate.nodes.capture.sources.opening import DEMO
 lazy from foveate.pipeline.outputs import check_outputs
 lazy from foveate.pipeline.supervisor import Pipeline
@@ -36,7 +36,7 @@ def demo(
         db = Path(folder, "demo.db")
         check_outputs(settings, DEMO, db, config)
         pipeline = Pipeline(DEMO, db, settings, report=say)
-        operate(pipeline, viewer=not headless, narrate=_narrate)
+        run_to_end(pipeline, viewer=not headless, narrate=_narrate)
 
 
 def _narrate(recognized: Recognized) -> None:

@@ -11,13 +11,14 @@ lazy from matplotlib.figure import Figure
 lazy from rich.table import Table
 
 from foveate.commands.batch import Batch, named_photos, photo_paths
-from foveate.commands.options import ConfigOption, Model, PhotosArgument, valued
+from foveate.commands.options import ConfigOption, Model, PhotosArgument, option
 from foveate.commands.terminal import console, progress, say
+from foveate.nodes.extras import missing_extra
 from foveate.nodes.outputs.kinds import DRAWING, DRAWING_MARK, FIGURES
 from foveate.nodes.outputs.writable import check_writable
 from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
-lazy from foveate.experiments.accuracy import Trial
+lazy from foveate.experiments.accuracy import AccuracyRun
 lazy from foveate.experiments.invariance import measure_invariance
 lazy from foveate.experiments.labels import find_labels, read_labels
 lazy from foveate.experiments.pruning import measure_pruning
@@ -48,10 +49,10 @@ def accuracy(
     ],
     teach: Annotated[
         Path | None,
-        valued("--teach", "DIR", "Teach DIR/NAME/* and DIR/NAME.ext. Default: teach/ by LABELS."),
+        option("--teach", "DIR", "Teach DIR/NAME/* and DIR/NAME.ext. Default: teach/ by LABELS."),
     ] = None,
     db: Annotated[
-        Path | None, valued("--db", "FILE", "Measure this database, which is only read.")
+        Path | None, option("--db", "FILE", "Measure this database, which is only read.")
     ] = None,
     learn: Annotated[
         bool, typer.Option("--learn", help="Start empty and learn. The default without teach/.")
@@ -63,9 +64,9 @@ def accuracy(
     json: JsonOption = None,
 ) -> None:
     """Run on labelled videos or photos, and score the names and ids that are reported."""
-    trial = Trial(labels, teach=teach, db=db, learn=learn, top=top, settings=config)
-    _check_outputs(json, None, [*trial.files(), config])
-    result = trial.run(say, progress)
+    measuring = AccuracyRun(labels, teach=teach, db=db, learn=learn, top=top, settings=config)
+    _check_outputs(json, None, [*measuring.files(), config])
+    result = measuring.run(say, progress)
     _report(result, accuracy_tables(result), None, json, None)
 
 
@@ -132,11 +133,11 @@ def pruning(
 
 def _require(module: str, purpose: str) -> None:
     if not find_spec(module):
-        raise InputError(f"{purpose} needs {module}: pip install 'foveate[experiments]'.")
+        raise missing_extra(purpose, "experiments", module)
 
 
 def _check_outputs(json: str | None, plot: Path | None, inputs: Iterable[Path | None]) -> None:
-    """Before the work, which can take minutes."""
+    """Refuse bad outputs before the measuring starts, as that can take minutes."""
     refuse_overwrite([json, plot], inputs)
     if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
         raise InputError(f"Cannot plot to {plot}: it must end in .png, .svg or .pdf.")

@@ -8,7 +8,7 @@ import typer
 
 from foveate.commands.listing import clock, date_of, print_json, print_line, print_visits
 from foveate.commands.objects_options import JsonOption, open_database
-from foveate.commands.options import ConfigOption, DbOption, valued
+from foveate.commands.options import ConfigOption, DbOption, option
 from foveate.commands.terminal import counted, say
 from foveate.overwriting import refuse_overwrite
 from foveate.stream.errors import InputError
@@ -17,23 +17,23 @@ lazy from foveate.nodes.database.packing import unpack_picture
 lazy from foveate.nodes.database.sheet import check_suffix, save_sheet
 lazy from foveate.nodes.database.visits import Visit
 
-_TABLE, _JSON = 20, 1000  # visits that are listed unless --limit says otherwise
+_TABLE, _JSON = 20, 1000  # visits that each form lists, unless --limit says otherwise
 
 
 def history(
     key: Annotated[
         str | None, typer.Argument(metavar="[OBJECT]", help="An id or a name. Default: all.")
     ] = None,
-    camera: Annotated[str | None, valued("--camera", "NAME", "Only this camera's.")] = None,
+    camera: Annotated[str | None, option("--camera", "NAME", "Only this camera's.")] = None,
     since: Annotated[
-        str | None, valued("--since", "DATE", "Ended at or after this, as '2026-05-04 18:00'.")
+        str | None, option("--since", "DATE", "Ended at or after this, as '2026-05-04 18:00'.")
     ] = None,
-    until: Annotated[str | None, valued("--until", "DATE", "Ended at or before this.")] = None,
+    until: Annotated[str | None, option("--until", "DATE", "Ended at or before this.")] = None,
     limit: Annotated[
-        int | None, valued("--limit", "N", f"Default: {_TABLE}, or {_JSON} as JSON. 0 lists all.")
+        int | None, option("--limit", "N", f"Default: {_TABLE}, or {_JSON} as JSON. 0 lists all.")
     ] = None,
     picture: Annotated[
-        Path | None, valued("--picture", "FILE", "Save where OBJECT was last seen, as PNG or JPEG.")
+        Path | None, option("--picture", "FILE", "Save where OBJECT was last seen, as PNG or JPEG.")
     ] = None,
     clear: Annotated[bool, typer.Option("--clear", help="Erase the visits and pictures.")] = False,
     clear_pictures: Annotated[
@@ -45,7 +45,7 @@ def history(
 ) -> None:
     """List visits, newest first."""
     if clear or clear_pictures:
-        if any(option is not None for option in (camera, since, until, limit, picture)):
+        if any(given is not None for given in (camera, since, until, limit, picture)):
             raise InputError("Clearing takes an OBJECT or none, and no option that selects visits.")
         with open_database(db, config, "write") as database:
             keys = [] if key is None else [key]

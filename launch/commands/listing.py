@@ -39,7 +39,7 @@ def print_objects(things: list[StoredObject]) -> None:
 
 
 def print_visits(visits: Sequence[Visit]) -> None:
-    """Without the columns that none of them fills."""
+    """A table of visits, without the columns that would be empty."""
     heads = "ENDED", "CAMERA", "SOURCE", "FROM", "TO", "CONFIDENCE", "BOX", "POSITION", "ID", "NAME"
     rows = [
         (
@@ -65,7 +65,7 @@ def print_line(text: str) -> None:
 
 
 def report(as_json: bool, value: object, *sentences: str) -> None:
-    """What a command has done, for a program or else for a person."""
+    """Print what a command has done: `value` as JSON, or else the sentences."""
     if as_json:
         print_json(value)
     else:

@@ -25,7 +25,7 @@ from foveate.commands.options import (
 )
 from foveate.commands.terminal import say
 from foveate.stream.errors import InputError
-lazy from foveate.commands.running import operate
+lazy from foveate.commands.running import run_to_end
 lazy from foveate.pipeline.outputs import check_outputs
 lazy from foveate.pipeline.supervisor import Pipeline
 lazy from foveate.settings import OutputSettings, load_settings
@@ -89,4 +89,4 @@ def node(
         names=(name.value,),
         report=say,
     )
-    operate(pipeline, viewer=False)
+    run_to_end(pipeline, viewer=False)

@@ -16,22 +16,22 @@ class Model(StrEnum):
     safe = "safe"
 
 
-def valued(name: str, metavar: str, help: str) -> Any:
+def option(name: str, metavar: str, help: str) -> Any:
     return typer.Option(name, metavar=metavar, help=help)
 
 
 DbOption = Annotated[
-    Path | None, valued("--db", "FILE", "The database. Default: one file in your data folder.")
+    Path | None, option("--db", "FILE", "The database. Default: one file in your data folder.")
 ]
 ConfigOption = Annotated[
-    Path | None, valued("--config", "FILE", "Settings in TOML. Options win over the file.")
+    Path | None, option("--config", "FILE", "Settings in TOML. Options win over the file.")
 ]
 JsonlOption = Annotated[
-    str | None, valued("--jsonl", "FILE", "Write one result a line; - is standard output.")
+    str | None, option("--jsonl", "FILE", "Write one result a line; - is standard output.")
 ]
 ModelOption = Annotated[Model | None, typer.Option("--model", help="The attention model.")]
 FindOption = Annotated[
-    str | None, valued("--find", "NAME", "Bias attention towards this object (name or id).")
+    str | None, option("--find", "NAME", "Bias attention towards this object (name or id).")
 ]
 PhotosArgument = Annotated[
     list[Path], typer.Argument(metavar="IMAGE...", help="Photos, or folders.")
@@ -46,27 +46,27 @@ MirrorOption = Annotated[
     bool, typer.Option("--mirror", help="Flip left and right, for a camera that mirrors.")
 ]
 RotateOption = Annotated[
-    int | None, valued("--rotate", "DEGREES", "Turn clockwise by 90, 180 or 270, after --mirror.")
+    int | None, option("--rotate", "DEGREES", "Turn clockwise by 90, 180 or 270, after --mirror.")
 ]
 NoLearnOption = Annotated[
     bool, typer.Option("--no-learn", help="Recognize only, and leave the database as it is.")
 ]
 CameraOption = Annotated[
-    str | None, valued("--camera", "NAME", "Name this camera, in results and in the history.")
+    str | None, option("--camera", "NAME", "Name this camera, in results and in the history.")
 ]
 HistoryOption = Annotated[
     bool, typer.Option("--history", help="With --no-learn, record visits all the same.")
 ]
 DepthOption = Annotated[
     str | None,
-    valued("--depth", "SOURCE", "Aligned depth: a folder of 16-bit PNGs, or a topic."),
+    option("--depth", "SOURCE", "Aligned depth: a folder of 16-bit PNGs, or a topic."),
 ]
 FieldOfViewOption = Annotated[
     float | None,
-    valued("--field-of-view", "DEGREES", "Across the picture; for bearings and positions."),
+    option("--field-of-view", "DEGREES", "Across the picture; for bearings and positions."),
 ]
 CalibrationOption = Annotated[
-    Path | None, valued("--calibration", "FILE", "From ROS or OpenCV; for bearings and positions.")
+    Path | None, option("--calibration", "FILE", "From ROS or OpenCV; for bearings and positions.")
 ]
 HeadlessOption = Annotated[bool, typer.Option("--headless", help="Start no viewer.")]
 RealtimeOption = Annotated[
@@ -76,13 +76,13 @@ RealtimeOption = Annotated[
     ),
 ]
 PublishOption = Annotated[
-    str | None, valued("--publish", "ENDPOINT", "Send results and health from a ZeroMQ PUB socket.")
+    str | None, option("--publish", "ENDPOINT", "Send results and health from a ZeroMQ PUB socket.")
 ]
 KeysOption = Annotated[
-    Path | None, valued("--keys", "FOLDER", "Keys from `foveate keys`, to go beyond loopback.")
+    Path | None, option("--keys", "FOLDER", "Keys from `foveate keys`, to go beyond loopback.")
 ]
 VideoOutOption = Annotated[
-    Path | None, valued("--video-out", "FILE", "Write the annotated video, as H.264.")
+    Path | None, option("--video-out", "FILE", "Write the annotated video, as H.264.")
 ]
 
 

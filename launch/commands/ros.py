@@ -22,11 +22,11 @@ from foveate.commands.options import (
     RotateOption,
     database_path,
     optics,
-    valued,
+    option,
 )
 from foveate.commands.terminal import say
 from foveate.stream.errors import InputError
-lazy from foveate.commands.running import operate
+lazy from foveate.commands.running import run_to_end
 lazy from foveate.pipeline.outputs import check_outputs
 lazy from foveate.ros.child import FILES
 lazy from foveate.ros.node import RosPipeline, Wiring
@@ -43,7 +43,7 @@ def ros(
     image: Annotated[str, typer.Argument(metavar="TOPIC", help="Images, raw or compressed.")],
     depth: DepthOption = None,
     camera_info: Annotated[
-        str | None, valued("--camera-info", "TOPIC", "Default: the one beside the image topic.")
+        str | None, option("--camera-info", "TOPIC", "Default: the one beside the image topic.")
     ] = None,
     db: DbOption = None,
     config: ConfigOption = None,
@@ -58,14 +58,14 @@ def ros(
     field_of_view: FieldOfViewOption = None,
     calibration: CalibrationOption = None,
     ros_args: Annotated[
-        str, valued("--ros-args", "TEXT", "Arguments for ROS, in quotes: '-r __ns:=/arm'.")
+        str, option("--ros-args", "TEXT", "Arguments for ROS, in quotes: '-r __ns:=/arm'.")
     ] = "",
     ros_python: Annotated[
         str | None,
-        valued("--ros-python", "FILE", "ROS's Python. Default: the first on the PATH with rclpy."),
+        option("--ros-python", "FILE", "ROS's Python. Default: the first on the PATH with rclpy."),
     ] = None,
     link: Annotated[
-        Path | None, valued("--link", "FOLDER", "Meet a bridge here, and start none.")
+        Path | None, option("--link", "FOLDER", "Meet a bridge here, and start none.")
     ] = None,
     files: Annotated[
         bool,
@@ -93,4 +93,4 @@ def ros(
     db = database_path(db)
     check_outputs(settings, None, db, config)
     pipeline = RosPipeline(wiring, db, settings, learn=not no_learn, find=find, report=say)
-    operate(pipeline, viewer=not headless)
+    run_to_end(pipeline, viewer=not headless)

@@ -28,11 +28,11 @@ from foveate.commands.options import (
     VideoOutOption,
     database_path,
     optics,
-    valued,
+    option,
 )
 from foveate.commands.terminal import say
 from foveate.stream.errors import InputError
-lazy from foveate.commands.running import operate
+lazy from foveate.commands.running import run_to_end
 lazy from foveate.pipeline.outputs import check_outputs
 lazy from foveate.pipeline.supervisor import Pipeline
 lazy from foveate.settings import load_settings
@@ -54,27 +54,27 @@ def run(
     keys: KeysOption = None,
     video_out: VideoOutOption = None,
     bag_out: Annotated[
-        Path | None, valued("--bag-out", "FOLDER", "Write detections to a new ROS 2 bag.")
+        Path | None, option("--bag-out", "FOLDER", "Write detections to a new ROS 2 bag.")
     ] = None,
     record: Annotated[
-        Path | None, valued("--record", "FILE", "Save the frames and their times, for a replay.")
+        Path | None, option("--record", "FILE", "Save the frames and their times, for a replay.")
     ] = None,
     size: Annotated[
-        str | None, valued("--size", "WxH", "The size to ask a camera for, such as 1280x720.")
+        str | None, option("--size", "WxH", "The size to ask a camera for, such as 1280x720.")
     ] = None,
     rate: Annotated[
-        float | None, valued("--rate", "FPS", "Frames a second of a camera, or a folder of frames.")
+        float | None, option("--rate", "FPS", "Frames a second of a camera, or a folder of frames.")
     ] = None,
     format: Annotated[
         str | None,
-        valued("--format", "CODE", "The pixel format to ask a camera for, such as YUYV."),
+        option("--format", "CODE", "The pixel format to ask a camera for, such as YUYV."),
     ] = None,
     wait: Annotated[
         bool, typer.Option("--wait", help="Wait for a camera or stream that is absent.")
     ] = False,
     loop: Annotated[bool, typer.Option("--loop", help="Play a file again and again.")] = False,
     topic: Annotated[
-        str | None, valued("--topic", "NAME", "The image topic of a bag that has several.")
+        str | None, option("--topic", "NAME", "The image topic of a bag that has several.")
     ] = None,
     mirror: MirrorOption = False,
     rotate: RotateOption = None,
@@ -82,7 +82,7 @@ def run(
     calibration: CalibrationOption = None,
     depth: DepthOption = None,
     ignore: Annotated[
-        list[str] | None, valued("--ignore", "X0,Y0,X1,Y1", "A box to ignore. May be repeated.")
+        list[str] | None, option("--ignore", "X0,Y0,X1,Y1", "A box to ignore. May be repeated.")
     ] = None,
 ) -> None:
     """Recognize and learn objects in video."""
@@ -112,7 +112,7 @@ def run(
     pipeline = Pipeline(
         source, db, settings, learn=not no_learn, realtime=realtime, find=find, report=say
     )
-    operate(pipeline, viewer=not headless)
+    run_to_end(pipeline, viewer=not headless)
 
 
 def _size(text: str) -> list[int]:

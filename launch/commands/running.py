@@ -21,13 +21,14 @@ lazy from foveate.viewer.server import Viewer
 
 _INTERRUPTED = 128 + signal.SIGINT
 _LONGEST_GAP = 1.0  # seconds that a paced replay waits where the recording has a gap
-_LAST_CALL = 15  # seconds from a signal until a run that is stuck on a full pipe is ended by force
+_GRACE_PERIOD = 15  # seconds after a signal; a run that is still stuck on a full pipe is killed
 
 
-def operate(pipeline: Pipeline, *, viewer: bool, narrate: Taker | None = None) -> None:
+def run_to_end(pipeline: Pipeline, *, viewer: bool, narrate: Taker | None = None) -> None:
     """Run a pipeline to its end, for a user at a terminal or for a service manager.
 
-    `narrate` is for the demo, which a viewer sees at its own pace.
+    Only the demo gives `narrate`, which is called with each result. With a viewer, the demo is then
+    slowed to the speed of a camera.
     """
     runs, page = [pipeline], None
     paced = viewer and narrate is not None
@@ -58,10 +59,10 @@ def operate(pipeline: Pipeline, *, viewer: bool, narrate: Taker | None = None) -
 
 
 def _is_replay_wanted(page: Viewer, pipeline: Pipeline, signals: set[int]) -> bool:
-    """A file may be over before its page is open, so at a terminal wait for the user's word.
+    """At a terminal, wait until the user ends the run or asks for a replay.
 
-    A run that writes its results somewhere may be a step of a script, so it waits only for a page
-    that was opened.
+    A file may be over before its page is open. But a run that writes its results somewhere may be a
+    step of a script, so it waits only if its page was opened.
     """
     output, record = pipeline.settings.output, pipeline.settings.source.record
     batch = any((output.jsonl, output.video, output.bag, record))
@@ -69,9 +70,9 @@ def _is_replay_wanted(page: Viewer, pipeline: Pipeline, signals: set[int]) -> bo
         return False
     page.finish()
     say(f"The page stays at {page.address} until you close it or press Ctrl-C.")
-    while not (signals or page.wish or page.status.closed):
+    while not (signals or page.choice or page.status.closed):
         time.sleep(TICK)
-    return page.wish == "replay" and not signals
+    return page.choice == "replay" and not signals
 
 
 class Pace:
@@ -95,7 +96,7 @@ def _stopping_on_signals(runs: list[Pipeline]) -> Iterator[set[int]]:
     def stop(number: int, _: object) -> None:
         received.add(number)
         runs[-1].stop()
-        signal.alarm(_LAST_CALL)
+        signal.alarm(_GRACE_PERIOD)
         if number == signal.SIGINT:
             signal.signal(number, signal.SIG_DFL)
 

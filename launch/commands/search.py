@@ -16,7 +16,7 @@ from foveate.commands.options import (
     MirrorOption,
     RotateOption,
     database_path,
-    valued,
+    option,
 )
 from foveate.commands.terminal import counted, progress_bar, say
 from foveate.overwriting import refuse_overwrite
@@ -33,27 +33,27 @@ def search(
     ],
     find: Annotated[
         list[str] | None,
-        valued("--find", "NAME", "Report only this object (name or id). May be repeated."),
+        option("--find", "NAME", "Report only this object (name or id). May be repeated."),
     ] = None,
     db: DbOption = None,
     jsonl: Annotated[
-        str | None, valued("--jsonl", "FILE", "Write one visit a line; - is standard output.")
+        str | None, option("--jsonl", "FILE", "Write one visit a line; - is standard output.")
     ] = None,
     pictures: Annotated[
-        Path | None, valued("--pictures", "FOLDER", "Save a picture of each visit.")
+        Path | None, option("--pictures", "FOLDER", "Save a picture of each visit.")
     ] = None,
     history: Annotated[
         bool, typer.Option("--history", help="Add the visits to the database's history.")
     ] = False,
     workers: Annotated[
-        int | None, valued("--workers", "COUNT", "Processes to use. Default: one for each core.")
+        int | None, option("--workers", "COUNT", "Processes to use. Default: one for each core.")
     ] = None,
     cluster: Annotated[
-        str | None, valued("--cluster", "ADDRESS", "Run on the workers of this Dask scheduler.")
+        str | None, option("--cluster", "ADDRESS", "Run on the workers of this Dask scheduler.")
     ] = None,
     camera: CameraOption = None,
     topic: Annotated[
-        str | None, valued("--topic", "NAME", "The image topic of bags that have several.")
+        str | None, option("--topic", "NAME", "The image topic of bags that have several.")
     ] = None,
     mirror: MirrorOption = False,
     rotate: RotateOption = None,

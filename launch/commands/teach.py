@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import chain, groupby, islice
+from itertools import batched, chain, groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -76,9 +76,8 @@ def teach(
 
     views = _outlined(_lessons(files, box, settings, refuse))
     remarks: dict[int, str] = {}
-    if (
-        name is not None and db.exists() and db.stat().st_size
-    ):  # a search for each photo would slow a large folder
+    # Not with --from, as a search for each photo would slow a large folder.
+    if name is not None and db.exists() and db.stat().st_size:
         views = _compared(views, db, settings, remarks)
     taught = _store(views, db, settings, refuse)
     if taught:
@@ -130,7 +129,7 @@ def _lessons(
 def _compared(
     views: Iterator[tuple[str, View]], db: Path, settings: StageSettings, remarks: dict[int, str]
 ) -> Iterator[tuple[str, View]]:
-    """The same views. `remarks` gains one for each other object that they match."""
+    """Pass the views on, and add a sentence to `remarks` for each other object that they match."""
 
     with Store(db, settings.database) as store:
         catalog = Catalog(store, settings.search)
@@ -145,7 +144,7 @@ def _compared(
 
 
 def _outlined(views: Iterator[tuple[str, Lesson]]) -> Iterator[tuple[str, View]]:
-
+    """Let the photos of each name outline each other."""
     for name, named in groupby(views, lambda lesson: lesson[0]):
         for view in outline_together(view for _, view in named):
             yield name, view
@@ -157,10 +156,10 @@ def _store(
     settings: StageSettings,
     refuse: Callable[[InputError], None],
 ) -> Counter[str]:
-    """How many views each name gained. No database is made unless there is one to store."""
+    """Store the views, and count them by name. Without any view, no database is made."""
 
     taught: Counter[str] = Counter()
-    batches = iter(lambda: list(islice(views, BATCH)), [])
+    batches = batched(views, BATCH, strict=False)
     if first := next(batches, None):
         with Store(db, settings.database, mode="create") as store:
             for batch in chain([first], batches):

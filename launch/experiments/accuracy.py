@@ -10,7 +10,7 @@ from msgspec import UNSET
 
 from foveate.commands.batch import named_photos
 from foveate.database import Database
-from foveate.experiments.labels import Sheet, read_sheets
+from foveate.experiments.labels import LabelFile, read_label_files
 from foveate.experiments.scoring import Accuracy, Scorer
 from foveate.nodes.database.errors import SamePicture
 from foveate.nodes.database.location import File
@@ -27,7 +27,7 @@ from foveate.watching import watch
 
 type Progress = Callable[[Iterable[Result], str], Iterable[Result]]
 
-# A robot's own settings can be measured: the run ends, and writes nothing.
+# Laid over the user's settings, so that the run ends by itself and writes no output.
 _ONLY_MEASURE = {
     "output": UNSET,
     "source": {"loop": False, "record": UNSET},
@@ -50,12 +50,12 @@ def measure_accuracy(
     By default it is taught the folder `teach` beside the labels, and learns if there is none.
     With `top`, only the most confident name in each picture counts.
     """
-    trial = Trial(labels, teach=teach, db=db, learn=learn, top=top, settings=settings)
-    return trial.run(logging.getLogger("foveate").warning, lambda results, _: results)
+    measuring = AccuracyRun(labels, teach=teach, db=db, learn=learn, top=top, settings=settings)
+    return measuring.run(logging.getLogger("foveate").warning, lambda results, _: results)
 
 
-class Trial:
-    """Checks its input at once, as the run can take minutes."""
+class AccuracyRun:
+    """One measurement. Its input is checked when it is made, as `run` can take minutes."""
 
     def __init__(
         self,
@@ -82,9 +82,9 @@ class Trial:
         if db is not None:
             with Database(db, mode="read") as database:
                 self._taught = {thing.name for thing in database.objects() if thing.name}
-        self._sheets = read_sheets(labels, self._taught)
-        self._has_boxes = self._sheets[0].has_boxes
-        if any(sheet.has_boxes != self._has_boxes for sheet in self._sheets):
+        self._label_files = read_label_files(labels, self._taught)
+        self._has_boxes = self._label_files[0].has_boxes
+        if any(file.has_boxes != self._has_boxes for file in self._label_files):
             raise InputError(f"Only some labels in {labels} have boxes: give one CSV file.")
         if not (self._has_boxes or self._taught):
             raise InputError("Labels without boxes can only score names: give --teach or --db.")
@@ -93,8 +93,8 @@ class Trial:
         """All that the run reads."""
         yield self._db
         yield from (path for _, path in self._lessons)
-        for sheet in self._sheets:
-            yield from (sheet.path, sheet.video, *_photos(sheet))
+        for file in self._label_files:
+            yield from (file.path, file.video, *_photos(file))
 
     def run(self, report: Report, progress: Progress) -> Accuracy:
         settings = settle_weights(self._settings, report)
@@ -103,25 +103,25 @@ class Trial:
             db = self._db or Path(folder, "objects.db")
             if self._lessons:
                 self._teach(db, settings, report)
-            for sheet in self._sheets:
-                due = dict(sheet.labels)
-                for result in progress(self._results(sheet, db, settings), sheet.path.name):
-                    key = result.frame if sheet.video else Path(result.source or "")
+            for file in self._label_files:
+                due = dict(file.labels)
+                for result in progress(self._results(file, db, settings), file.path.name):
+                    key = result.frame if file.video else Path(result.source or "")
                     scorer.add(result, due.pop(key, None))
                 if due:
                     frame = next(iter(due))
-                    raise InputError(f"{sheet.path} labels frame {frame}, after its video's end.")
+                    raise InputError(f"{file.path} labels frame {frame}, after its video's end.")
         return scorer.accuracy(has_boxes=self._has_boxes)
 
-    def _results(self, sheet: Sheet, db: Path, settings: Settings) -> Iterator[Result]:
-        if sheet.video:
-            with watch(sheet.video, db, self._learn, settings=settings) as results:
+    def _results(self, file: LabelFile, db: Path, settings: Settings) -> Iterator[Result]:
+        if file.video:
+            with watch(file.video, db, self._learn, settings=settings) as results:
                 yield from results
         else:
-            yield from recognize(_photos(sheet), db, learn=self._learn, settings=settings)
+            yield from recognize(_photos(file), db, learn=self._learn, settings=settings)
 
     def _teach(self, db: Path, settings: Settings, report: Report) -> None:
-        """As `teach --from` does. A photo that is refused counts against the figures."""
+        """Teach as `teach --from` does. A refused photo is reported, and the run goes on."""
         with Database(db, settings=settings) as database:
             for name, files in groupby(self._lessons, lambda lesson: lesson[0]):
                 lessons = []
@@ -138,5 +138,5 @@ class Trial:
                             report(str(error))
 
 
-def _photos(sheet: Sheet) -> list[Path]:
-    return [key for key in sheet.labels if isinstance(key, Path)]
+def _photos(file: LabelFile) -> list[Path]:
+    return [key for key in file.labels if isinstance(key, Path)]

@@ -14,8 +14,8 @@ from foveate.stream.errors import InputError
 
 CANVAS = 840  # pixels a side
 DIAGONAL = 700  # of the photo, which stays on the canvas however it is turned: 560×420 for 4:3
-FIXATIONS = 25
-TOLERANCE = CANVAS / 48
+FIXATIONS = 25  # on each picture, as in the paper
+TOLERANCE = CANVAS / 48  # pixels; a fixation with no counterpart this near is a gross error
 _MIDDLE = (CANVAS - 1) / 2
 
 
@@ -66,7 +66,7 @@ class Invariance(Struct):
 
     model: str
     photos: int
-    distinct_places: float  # fixations further than the tolerance from each earlier such one
+    distinct_places: float  # fixations, where those within the tolerance count as one
     rigid: Errors  # over the 12 translations, reflections and rotations
     scaling: Errors
     transforms: dict[str, Errors]

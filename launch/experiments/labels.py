@@ -11,7 +11,7 @@ from foveate.nodes.photos.turning import is_video
 from foveate.stream.errors import InputError
 from foveate.stream.results import Box
 
-_FURTHER = "further cells"
+_FURTHER = "further cells"  # the key under which a row holds its cells beyond the header's
 _CORNERS = ("x0", "y0", "x1", "y1")
 
 type Row = dict[str, Any]
@@ -25,7 +25,7 @@ class Label(NamedTuple):
     required: bool = True  # whether it is a miss if nothing reports it
 
 
-class Sheet(NamedTuple):
+class LabelFile(NamedTuple):
     """The labels in one CSV file, by frame for a video and by path for photos."""
 
     path: Path
@@ -34,12 +34,12 @@ class Sheet(NamedTuple):
     has_boxes: bool
 
 
-def read_sheets(given: Path, known: set[str]) -> list[Sheet]:
-    """One CSV file, or those of a folder with 2 before 10."""
+def read_label_files(given: Path, known: set[str]) -> list[LabelFile]:
+    """Read one CSV file, or a folder of them in natural order (2 before 10)."""
     paths = sorted(given.glob("[!.]*.csv"), key=natural_order) if given.is_dir() else [given]
     if not paths:
         raise InputError(f"There is no CSV file of labels in {given}.")
-    return [_read_sheet(path, known) for path in paths]
+    return [_read_label_file(path, known) for path in paths]
 
 
 def find_labels(test: Path) -> Path | None:
@@ -49,9 +49,10 @@ def find_labels(test: Path) -> Path | None:
 
 
 def read_labels(path: Path, folder: Path, known: set[str]) -> dict[Path, set[str]]:
-    """A CSV of `photo` and `names`: one name as it is in `known`, or several.
+    """The names in each photo, from a CSV with the columns `photo` and `names`.
 
-    Spaces or commas separate several, and any cells beyond the header's hold more.
+    A cell that is a name in `known` is taken whole. Any other is split at commas or spaces. Cells
+    beyond the header's hold further names.
     """
     rows = _rows(path)
     if not rows or not {"photo", "names"} <= rows[0].keys():
@@ -75,7 +76,7 @@ def _rows(path: Path) -> list[Row]:
         raise InputError(f"{path} is not a CSV file in UTF-8.") from None
 
 
-def _read_sheet(path: Path, known: set[str]) -> Sheet:
+def _read_label_file(path: Path, known: set[str]) -> LabelFile:
     rows = _rows(path)
     columns = rows[0].keys() if rows else set[str]()
     photos = path.parent / "photos" if (path.parent / "photos").is_dir() else path.parent
@@ -103,7 +104,7 @@ def _read_sheet(path: Path, known: set[str]) -> Sheet:
     for key in labels:
         if isinstance(key, Path) and not key.is_file():
             raise InputError(f"{path} labels the photo {key}, which is not there.")
-    return Sheet(path, video, labels, has_boxes)
+    return LabelFile(path, video, labels, has_boxes)
 
 
 def _video_of(path: Path) -> Path:
@@ -127,7 +128,7 @@ def _frame(text: str) -> int:
 
 
 def _label(row: Row, default_name: str) -> Label | None:
-    """None for a row that only says that its picture is labelled."""
+    """A row's label. None if it has no name and no box, which marks an empty picture."""
     cells = [row[corner].strip() for corner in _CORNERS]
     if not any(cells) and not row.get("name", "").strip():
         return None

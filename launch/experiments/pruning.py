@@ -29,7 +29,7 @@ from foveate.nodes.settings.database import DatabaseSettings
 from foveate.nodes.settings.search import PAPER, SearchSettings
 from foveate.stream.errors import InputError
 
-ATTEMPTS = 5  # on each photo
+ATTEMPTS = 5  # fixations on each photo, as in the paper
 
 type Region = tuple[Array, Keypoints]  # an outline, and the keypoints in it
 type Describe = Callable[[Array, Fixation], Region]
@@ -51,7 +51,7 @@ def _whole(image: Array, _: Fixation) -> Region:
 class Condition(NamedTuple):
     name: str
     stored: Describe  # how a training photo's fixation becomes an object
-    sought: Describe  # and a test photo's, an attempt
+    sought: Describe  # how a test photo's fixation becomes the region that is searched
     search: SearchSettings
 
 
@@ -144,9 +144,9 @@ def measure_pruning(
         for image, right in test:
             attempts += ATTEMPTS
             for fixation, regions in _describe(image, model):
-                for loop in trials:
-                    loop.attempt(image, regions[loop.condition.sought][1], fixation, right)
-    rows = [loop.row(attempts) for loop in trials]
+                for trial in trials:
+                    trial.attempt(image, regions[trial.condition.sought][1], fixation, right)
+    rows = [trial.row(attempts) for trial in trials]
     tests = [one.against(other) for one, other in combinations(trials, 2)]
     return Pruning(model, len(names[_masked]), attempts, rows, tests)
 

@@ -15,7 +15,7 @@ MIN_IOU = 0.5  # at which a report outlines a label, as in PASCAL VOC
 
 
 class NameScores(Struct):
-    """A share is None where there is nothing to take it of."""
+    """Shares from 0 to 1. One is None where its denominator is 0."""
 
     precision: float | None
     recall: float | None
@@ -63,7 +63,8 @@ class _Hit(NamedTuple):
 class Scorer:
     """Give it every result of a run, and then ask for the figures.
 
-    `taught` has the names that the database knows. With `top`, a picture has only one name.
+    `taught` has the names that the database knows. With `top`, only the most confident name in each
+    picture counts.
     """
 
     def __init__(self, taught: Collection[str] = (), *, top: bool = False) -> None:
@@ -73,7 +74,7 @@ class Scorer:
         self._merged: dict[int, int] = {}
 
     def add(self, result: Result, labels: list[Label] | None = None) -> None:
-        """Without labels a result still counts, for the ids that it has and merges."""
+        """Give unlabelled frames too: they count for `other_ids`, and tell of merges."""
         self._ids.update(report.id for report in result.objects)
         for event in result.events:
             self._ids.add(event.id)
@@ -93,14 +94,14 @@ class Scorer:
         outlined = Counter(
             name for name, _ in {(h.label.name, h.appearance) for h in hits if h.label.required}
         )
-        reports = [self._heir(r.id) for picture in self._pictures for r in picture.reports]
+        reports = [self._current_id(r.id) for picture in self._pictures for r in picture.reports]
         ids = IdScores(
             outlined=_share(outlined.total(), required.total()),
             identity=_share(_under_one_id(hits), required.total()),
             precision=_share(len(hits), sum(id_ in owners for id_ in reports)),
             purity=_share(sum(owners[hit.id] == hit.label.name for hit in hits), len(hits)),
             ids_per_object=_share(len(owners), len(set(owners.values()))),
-            other_ids=len(set(map(self._heir, self._ids)) - owners.keys()),
+            other_ids=len(set(map(self._current_id, self._ids)) - owners.keys()),
         )
         objects = [
             ObjectScores(
@@ -119,7 +120,7 @@ class Scorer:
             objects,
         )
 
-    def _heir(self, id_: int) -> int:
+    def _current_id(self, id_: int) -> int:
         while id_ in self._merged:
             id_ = self._merged[id_]
         return id_
@@ -128,7 +129,7 @@ class Scorer:
         for number, (reports, labels) in enumerate(self._pictures):
             for report in reports:
                 if (index := _best(report, dict(enumerate(labels)))) is not None:
-                    yield _Hit(self._heir(report.id), labels[index], (number, index))
+                    yield _Hit(self._current_id(report.id), labels[index], (number, index))
 
     def _score_names(self, required: Counter[str]) -> tuple[NameScores, Counter[str]]:
         """The figures, and how many required appearances of each object got its name."""
@@ -155,7 +156,7 @@ class Scorer:
         return NameScores(precision, recall, f1, _share(sum(strangers), len(strangers))), named
 
     def _named(self, reports: list[Sighting], placed: bool) -> list[Sighting]:
-        """Most confident first. Where labels have no places, copies cannot be told apart."""
+        """The named reports, most confident first. Without boxes, each name counts once."""
         named = sorted((r for r in reports if r.name), key=lambda report: -report.confidence)
         distinct = named if placed else list({report.name: report for report in named}.values())
         return distinct[:1] if self._top else distinct
@@ -178,7 +179,10 @@ def _lies_on(report: Sighting, label: Label) -> bool:
 
 
 def _under_one_id(hits: list[_Hit]) -> int:
-    """Required appearances under their object's one id. The commonest pairs are made first."""
+    """Count the required appearances that have their object's one id.
+
+    Ids and objects are paired one to one, greedily, with the commonest pair first.
+    """
     distinct = dict.fromkeys(hit for hit in hits if hit.label.required)
     paired: dict[int, str] = {}
     total = 0

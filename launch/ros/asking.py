@@ -15,7 +15,7 @@ from foveate.nodes.settings.camera import CameraSettings
 from foveate.pipeline.supervisor import Pipeline
 from foveate.ros import messages
 from foveate.ros.camera import Camera
-from foveate.ros.link import Link, Parcel
+from foveate.ros.link import Link, Packet
 from foveate.settings import Settings
 from foveate.stream.closing import Closing
 from foveate.stream.errors import FoveateError, InputError, Report
@@ -23,7 +23,7 @@ lazy from foveate.viewer.helper import Helper
 
 type Box = tuple[float, float, float, float]
 
-_MOST_WAITING = 8  # lessons, each of which holds a picture
+_MOST_WAITING = 8  # requests to teach; each holds a picture in memory
 
 
 class Requests(Closing):
@@ -32,22 +32,22 @@ class Requests(Closing):
         self._teacher = ThreadPoolExecutor(1, "teacher")
         self._lessons: list[Future[None]] = []
 
-    def accept(self, parcel: Parcel) -> None:
+    def accept(self, packet: Packet) -> None:
         try:
-            if parcel.kind == "learn":
-                self._pipeline.steer(learn=bytes(parcel.body) == b"1")
-                self._link.send("reply", b"", parcel.number)
-            elif parcel.kind == "find":
-                name = parcel.message("std_msgs/msg/String").data
+            if packet.kind == "learn":
+                self._pipeline.steer(learn=bytes(packet.body) == b"1")
+                self._link.send("reply", b"", packet.number)
+            elif packet.kind == "find":
+                name = packet.message("std_msgs/msg/String").data
                 self._pipeline.steer(find=name or None)
                 self._answer("find", f"Looking for {name or 'nothing in particular'}.")
             else:
-                self._enrol(parcel.message("vision_msgs/msg/Detection2D"))
+                self._queue_teaching(packet.message("vision_msgs/msg/Detection2D"))
         except FoveateError as error:
-            if parcel.kind == "learn":
-                self._link.send("reply", str(error).encode(errors="replace"), parcel.number)
+            if packet.kind == "learn":
+                self._link.send("reply", str(error).encode(errors="replace"), packet.number)
             else:
-                self._answer(parcel.kind, str(error), messages.ERROR)
+                self._answer(packet.kind, str(error), messages.ERROR)
 
     def close(self) -> None:
         self._teacher.shutdown(cancel_futures=True)
@@ -56,7 +56,7 @@ class Requests(Closing):
         self._report(sentence)
         self._link.publish("~/answers", messages.status(level, request, sentence, values))
 
-    def _enrol(self, detection: Any) -> None:
+    def _queue_teaching(self, detection: Any) -> None:
         if not self._pipeline.may_learn:
             raise InputError("This run has its database open for reading only, so it cannot learn.")
         if not detection.results:

@@ -11,7 +11,7 @@ as the bytes that they are, over two sockets in FOLDER, where foveate listens. E
                    "topics", 0, JSON: the topic for each of the camera's roles, after each "graph"
                    "reply", the ticket, a sentence if the request failed
 
-Nothing is agreed only once, so either side may restart.
+"graph" and "topics" are repeated all the time, so either side may restart.
 """
 
 import ctypes
@@ -55,7 +55,7 @@ PUBLISHED = {
     "/diagnostics": (DiagnosticArray, 10),
 }
 IMAGES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
-SENSED = {"image": IMAGES, "depth": IMAGES, "info": {"sensor_msgs/msg/CameraInfo": CameraInfo}}
+SUBSCRIBED = {"image": IMAGES, "depth": IMAGES, "info": {"sensor_msgs/msg/CameraInfo": CameraInfo}}
 PERIOD = 0.2  # seconds between looks at the graph
 PATIENCE = 3.0  # seconds for foveate to answer a service call
 BACKLOG = 16  # messages that may wait for a slow foveate; it sees the rest as missing numbers
@@ -81,7 +81,7 @@ class Bridge:
         node.create_subscription(Detection2D, "~/teach", self._forwarder("teach"), 10, raw=True)
         node.create_service(SetBool, "~/learn", self._learn)
         # A simulation's clock may stand still.
-        node.create_timer(PERIOD, self._survey, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        node.create_timer(PERIOD, self._send_graph, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def spin(self) -> None:
         threading.Thread(target=self._listen, daemon=True).start()
@@ -106,7 +106,11 @@ class Bridge:
                     self._publishers[name.decode()].publish(body)
 
     def _forwarder(self, role: str) -> Any:
-        """The publisher's own numbers also show what DDS has lost. Humble does not tell them."""
+        """A callback that passes a topic's messages on to foveate, each with a rising number.
+
+        The publisher's own sequence number is preferred, as its gaps show what DDS has lost.
+        Humble's rclpy does not give it, so there the messages are counted here.
+        """
         count = itertools.count(1)
         if not hasattr(Subscription, "CallbackType"):
             return lambda body: self._send(role, next(count), body)
@@ -124,10 +128,10 @@ class Bridge:
         response.success, response.message = not failure, failure
         return response
 
-    def _survey(self) -> None:
+    def _send_graph(self) -> None:
         node, topics = self._node, self._topics
         try:
-            inputs = {role: self._follow(role, topic) for role, topic in topics.items()}
+            inputs = {role: self._subscribe(role, topic) for role, topic in topics.items()}
         except NameValidationException as error:
             self._send("refused", 0, " ".join(str(error).split()).rstrip(" ^").encode())
             inputs = {}
@@ -148,18 +152,22 @@ class Bridge:
             if name != own and IMAGES.keys() & kinds and self._node.count_publishers(name)
         ]
 
-    def _follow(self, role: str, topic: str) -> tuple[str, Any]:
-        """Subscribes with the type that is published. Returns the topic's full name, and that."""
+    def _subscribe(self, role: str, topic: str) -> tuple[str, Any]:
+        """Subscribe with the type that is published. Returns the topic's full name and type."""
         node = self._node
         validate_topic_name(topic)
         offered = [info.topic_type for info in node.get_publishers_info_by_topic(topic)]
-        kind = max(offered, key=SENSED[role].__contains__, default=None)
+        kind = max(offered, key=SUBSCRIBED[role].__contains__, default=None)
         followed, subscription = self._subscribed.get(role, (None, None))
-        if kind in SENSED[role] and followed != (topic, kind):
+        if kind in SUBSCRIBED[role] and followed != (topic, kind):
             if subscription:
                 node.destroy_subscription(subscription)
             subscription = node.create_subscription(
-                SENSED[role][kind], topic, self._forwarder(role), qos_profile_sensor_data, raw=True
+                SUBSCRIBED[role][kind],
+                topic,
+                self._forwarder(role),
+                qos_profile_sensor_data,
+                raw=True,
             )
             self._subscribed[role] = (topic, kind), subscription
         return node.resolve_topic_name(topic), kind
@@ -167,7 +175,10 @@ class Bridge:
 
 @contextmanager
 def _ending_the_node() -> Iterator[None]:
-    """Each thread is vital. A signal shuts ROS down under whatever call is being made."""
+    """End the whole process if this thread fails, as the bridge needs every thread.
+
+    A signal shuts ROS down in the middle of any call, so errors after that are not failures.
+    """
     try:
         yield
     except (KeyboardInterrupt, ExternalShutdownException):
@@ -179,7 +190,7 @@ def _ending_the_node() -> Iterator[None]:
 
 
 def _end_with_parent(folder: Path) -> None:
-    """A foveate that started this holds its standard input open. If killed, it cannot tidy up."""
+    """Clean up and exit when standard input closes, which means that foveate has died."""
     os.read(0, 1)
     with suppress(OSError):
         for name in "up", "down":
@@ -189,7 +200,7 @@ def _end_with_parent(folder: Path) -> None:
 
 
 def _keep_freed_memory() -> None:
-    """Or glibc returns each picture's memory to the system, which doubles the time for one."""
+    """Stop glibc from returning freed pictures to the system, which doubles the time for one."""
     trim_threshold, mmap_threshold = -1, -3
     with suppress(AttributeError):  # another C library
         ctypes.CDLL(None).mallopt(trim_threshold, 2**26)

@@ -13,7 +13,7 @@ from foveate.kernels.arrays import Array
 from foveate.nodes.capture.depth import NO_OPTICS, check_aligned
 from foveate.nodes.capture.sources.pushed import LiveFrames
 from foveate.nodes.capture.sources.ros_images import RawImages, camera_info, depth_image, header_of
-from foveate.ros.link import Graph, Parcel
+from foveate.ros.link import Graph, Packet
 from foveate.ros.pairing import Pairing
 from foveate.settings import Settings
 from foveate.stream.errors import FoveateError, InputError, Report
@@ -26,11 +26,11 @@ _WITHOUT = {
     "depth": "Frames go without depth.",
     "info": f"A position {NO_OPTICS}",
 }
-_RECALLED = 100_000_000  # bytes of past pictures to teach from: 108 at 640×480
+_KEPT_BYTES = 100_000_000  # bytes of past pictures to teach from: 108 at 640×480
 
 
 class Camera:
-    """Takes the bridge's parcels for the roles `image`, `depth` and `info`, on one thread."""
+    """Takes the bridge's packets for the roles `image`, `depth` and `info`, on one thread."""
 
     def __init__(self, frames: LiveFrames, settings: Settings, report: Report) -> None:
         self.troubles: dict[str, str] = {}  # by role; replaced whole, so any thread may read it
@@ -41,9 +41,9 @@ class Camera:
         self._info: CameraInfo | None = None
         self._recent: deque[tuple[int, Array]] = deque()
         self._heard: dict[str, float] = {}  # when each role last had a message
-        self._changed: dict[str, float] = {}  # when its publisher last came or went
-        self._faults: dict[str, str] = {}  # why its last message was of no use
-        self._unpaired: float | None = None  # since when pictures have found no depth
+        self._changed: dict[str, float] = {}  # when each role's publisher last came or went
+        self._faults: dict[str, str] = {}  # why each role's last message could not be used
+        self._unpaired_since: float | None = None  # since when pictures have found no depth
         self._number: int | None = None
         self._missed = 0
 
@@ -51,20 +51,20 @@ class Camera:
     def _has_optics(self) -> bool:
         return self._info is not None or self._settings.camera.has_optics
 
-    def accept(self, parcel: Parcel) -> None:
-        role, now = parcel.kind, time.monotonic()
+    def accept(self, packet: Packet) -> None:
+        role, now = packet.kind, time.monotonic()
         kind = self._inputs.get(role, ("", None))[1]
         if kind not in _TYPES[role]:  # its publisher has gone
             return
         self._heard[role] = now
         with self._noting_faults(role):
-            message = parcel.message(str(kind))
+            message = packet.message(str(kind))
             stamp = header_of(message).nanoseconds / 1e9
             if role == "depth":
                 self._pairing.add_depth(message, stamp, now)
             elif role == "image":
-                self._missed += max(0, parcel.number - (self._number or parcel.number) - 1)
-                self._number = parcel.number
+                self._missed += max(0, packet.number - (self._number or packet.number) - 1)
+                self._number = packet.number
                 self._pairing.add_picture(message, stamp, now)
             else:
                 self._calibrate(message)
@@ -77,7 +77,7 @@ class Camera:
         if not pairs:
             return
         message, depth = pairs[-1]
-        self._unpaired = None if depth else self._unpaired or now
+        self._unpaired_since = None if depth else self._unpaired_since or now
         with self._noting_faults("image"):
             image, header = self._raw_images(message), header_of(message)
             depth = depth and self._depth_for(image, depth)
@@ -87,7 +87,7 @@ class Camera:
             self._missed = 0
             self._faults.pop("image", None)
             self._recent.append((header.nanoseconds, image))
-            while (len(self._recent) - 1) * image.nbytes > _RECALLED:
+            while (len(self._recent) - 1) * image.nbytes > _KEPT_BYTES:
                 self._recent.popleft()
 
     def recall(self, nanoseconds: int) -> Array:
@@ -101,7 +101,7 @@ class Camera:
             f"None of the last {len(self._recent)} pictures has that stamp; 0 means the latest."
         )
 
-    def survey(self, graph: Graph) -> None:
+    def update_graph(self, graph: Graph) -> None:
         """Take note of who publishes what, and report each new trouble."""
         now = time.monotonic()
         for role, source in graph.inputs.items():
@@ -137,7 +137,7 @@ class Camera:
         elif silent:
             others = f"; the image topics are {', '.join(sorted(graph.images))}"
             cause = f"Nothing publishes {topic}{others if graph.images and role != 'info' else ''}."
-        elif role == "depth" and self._unpaired and now - self._unpaired > patience:
+        elif role == "depth" and self._unpaired_since and now - self._unpaired_since > patience:
             skew = f"{1000 * self._settings.source.depth_skew:g} ms"
             cause = f"No picture has a partner in {topic} within {skew}: see source.depth_skew."
         elif role in self._faults:

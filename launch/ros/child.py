@@ -67,7 +67,7 @@ class Child(Closing):
         self._start()
 
     def check(self, *, heard: bool, hung: bool) -> None:
-        """Start it again if it has ended or hangs. One that never got to work ends the run."""
+        """Restart the bridge if it has ended or hangs. Raise if it ended before it ever worked."""
         status = self._process.poll()
         self._worked |= heard and status is None
         if status is None and not (hung and self._worked):
@@ -88,7 +88,7 @@ class Child(Closing):
 
     def _start(self) -> None:
         self._worked = False
-        # Its own session keeps Ctrl-C from it. Standard output may be for results.
+        # In its own session it gets no Ctrl-C. It prints to stderr, as stdout may carry results.
         self._process = subprocess.Popen(
             self._command, stdin=subprocess.PIPE, stdout=2, start_new_session=True
         )

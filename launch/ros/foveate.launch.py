@@ -16,7 +16,7 @@ OPTIONS = {
 
 
 def installed_command():
-    """That of the environment in which this file lies, which need not be on the PATH."""
+    """The `foveate` of the environment that holds this file, which need not be on the PATH."""
     commands = (folder / "bin" / "foveate" for folder in Path(__file__).parents)
     return str(next(filter(Path.is_file, commands), "foveate"))
 

@@ -1,4 +1,4 @@
-"""Foveate's end of the two sockets to the bridge, whose file describes what they carry."""
+"""Foveate's end of the two sockets to the bridge. `bridge.py` describes what they carry."""
 
 import shutil
 import tempfile
@@ -15,7 +15,7 @@ from foveate.stream.closing import Closing
 from foveate.stream.errors import InputError
 from foveate.stream.sockets import Sockets
 
-_BACKLOG = 16  # messages
+_BACKLOG = 16  # messages that may wait in the socket; more would only add latency
 
 
 class Graph(Struct):
@@ -28,7 +28,9 @@ class Graph(Struct):
     wanted: list[str] = []  # our topics that have a subscriber
 
 
-class Parcel(NamedTuple):
+class Packet(NamedTuple):
+    """One message from the bridge."""
+
     kind: str
     number: int
     body: memoryview
@@ -61,13 +63,13 @@ class Link(Closing):
                 raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
             raise
 
-    def receive(self, timeout: float) -> list[Parcel]:
-        """All that waits, so that only the newest picture need be decoded."""
-        parcels: list[Parcel] = []
-        while len(parcels) < 4 * _BACKLOG and self._up.poll(0 if parcels else int(timeout * 1000)):
+    def receive(self, timeout: float) -> list[Packet]:
+        """Every packet that waits, so that the caller can skip to the newest picture."""
+        packets: list[Packet] = []
+        while len(packets) < 4 * _BACKLOG and self._up.poll(0 if packets else int(timeout * 1000)):
             kind, number, body = self._up.recv_multipart(copy=False)
-            parcels.append(Parcel(kind.bytes.decode(), int(number.bytes), body.buffer))
-        return parcels
+            packets.append(Packet(kind.bytes.decode(), int(number.bytes), body.buffer))
+        return packets
 
     def send(self, kind: str, body: bytes | memoryview, number: int = 0) -> None:
         """Never waits: what an absent or slow bridge cannot take is lost."""

@@ -18,7 +18,7 @@ OK, WARN, ERROR = range(3)
 _CUBE, _TEXT = 1, 9  # types of marker
 _ADD, _DELETE_ALL = 0, 3
 _THINNEST = 0.01  # metres; RViz refuses a marker without thickness
-_LETTERS = 0.04  # metres
+_TEXT_HEIGHT = 0.04  # metres
 
 
 def transforms(result: Result, header: Header, camera: CameraSettings, node: str) -> Any:
@@ -66,7 +66,7 @@ def _marker(
     action: int = _ADD,
     number: int = 0,
     pose: Any = None,
-    size: Sequence[float] = (0.0, 0.0, _LETTERS),
+    size: Sequence[float] = (0.0, 0.0, _TEXT_HEIGHT),
     colour: Sequence[float] = (1.0, 1.0, 1.0, 1.0),
     text: str = "",
 ) -> Any:

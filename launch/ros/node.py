@@ -19,19 +19,21 @@ from foveate.ros import messages
 from foveate.ros.asking import Requests
 from foveate.ros.camera import Camera
 from foveate.ros.child import Child, node_name, ros_python
-from foveate.ros.link import Graph, Link, Parcel
+from foveate.ros.link import Graph, Link, Packet
 from foveate.settings import Settings
 from foveate.stream.errors import InputError, Report
 from foveate.stream.health import Health
 from foveate.stream.messages import Header, Recognized
 
 _LOG = logging.getLogger("foveate")
-_TICK = 0.05  # seconds
-_DIAGNOSING = 1.0  # seconds between diagnostics
+_TICK = 0.05  # seconds that the serving thread waits for a packet
+_DIAGNOSTICS_PERIOD = 1.0  # seconds
 _NO_FRAME = "The pictures have no frame_id, so objects get no frame in TF."
 
 
 class Wiring(NamedTuple):
+    """The topics to read, and how to reach ROS."""
+
     image: str
     camera_info: str | None = None  # by default, beside the image topic
     python: str | None = None  # by default, the first on the PATH that has rclpy
@@ -92,7 +94,7 @@ class _Node(ExitStack):
         self, pipeline: Pipeline, frames: LiveFrames, wiring: Wiring, report: Report
     ) -> None:
         super().__init__()
-        message_types()  # which names the extra, if that is missing
+        message_types()  # raises if rosbags is not installed
         if wiring.link and (wiring.python or wiring.ros_args):
             raise InputError("With --link, give ROS's Python and arguments to the bridge itself.")
         self._pipeline, self._wiring, self._report = pipeline, wiring, report
@@ -113,7 +115,7 @@ class _Node(ExitStack):
     @property
     def trouble(self) -> str | None:
         """Why no frames come."""
-        return self._absence() or self._camera.troubles.get("image")
+        return self._missing_bridge() or self._camera.troubles.get("image")
 
     def join_graph(self) -> None:
         self._link = link = self.enter_context(Link(self._wiring.link))
@@ -126,7 +128,7 @@ class _Node(ExitStack):
         server = threading.Thread(target=self._serve, name="ros", daemon=True)
         server.start()
         self.callback(server.join)
-        # So that what ROS refuses is said at once, and before a database is made.
+        # Wait for ROS to accept the topics, so that a bad one fails before a database is made.
         while self._child and not (self._graph.inputs or self._pipeline.stopped):
             time.sleep(_TICK)
         self.raise_if_broken()
@@ -156,47 +158,47 @@ class _Node(ExitStack):
     def _serve(self) -> None:
         try:
             while not self._pipeline.stopped:
-                self._turn()
+                self._serve_once()
         except BaseException as error:
             self._broken = error
             self._pipeline.stop()
 
-    def _turn(self) -> None:
-        parcels, absence = self._link.receive(_TICK), self._absence()
-        # Counted in turns, so that a machine that stood still does not look like a hang.
-        self._silence = 0.0 if parcels else self._silence + _TICK
-        for parcel in parcels:
-            self._accept(parcel)
+    def _serve_once(self) -> None:
+        packets, was_missing = self._link.receive(_TICK), self._missing_bridge()
+        # Counted in ticks and not by the clock, so that a suspended machine is no hang.
+        self._silence = 0.0 if packets else self._silence + _TICK
+        for packet in packets:
+            self._accept(packet)
         self._camera.deliver()
         if self._child:
             hung = self._silence > self._settings.supervisor.hang_timeout
-            self._child.check(heard=bool(parcels), hung=hung)
-        elif absence != self._absence():
-            self._report(self._absence() or "The bridge to ROS has joined.")
+            self._child.check(heard=bool(packets), hung=hung)
+        elif was_missing != self._missing_bridge():
+            self._report(self._missing_bridge() or "The bridge to ROS has joined.")
 
-    def _absence(self) -> str | None:
+    def _missing_bridge(self) -> str | None:
         if self._wiring.link and self._silence > self._settings.source.stall_timeout:
             return f"No bridge to ROS has joined at {self._wiring.link}. Waiting for it."
         return None
 
-    def _accept(self, parcel: Parcel) -> None:
-        if parcel.kind == "graph":
-            self._survey(msgspec.json.decode(parcel.body, type=Graph))
-        elif parcel.kind == "refused":
-            raise InputError(f"ROS refuses a topic. {bytes(parcel.body).decode()}")
-        elif parcel.kind in ("find", "learn", "teach"):
-            self._requests.accept(parcel)
+    def _accept(self, packet: Packet) -> None:
+        if packet.kind == "graph":
+            self._update_graph(msgspec.json.decode(packet.body, type=Graph))
+        elif packet.kind == "refused":
+            raise InputError(f"ROS refuses a topic. {bytes(packet.body).decode()}")
+        elif packet.kind in ("find", "learn", "teach"):
+            self._requests.accept(packet)
         else:
-            self._camera.accept(parcel)
+            self._camera.accept(packet)
 
-    def _survey(self, graph: Graph) -> None:
+    def _update_graph(self, graph: Graph) -> None:
         self._graph = graph
         self._link.send("topics", msgspec.json.encode(self._topics))
-        self._camera.survey(graph)
+        self._camera.update_graph(graph)
         filming = "~/annotated" in graph.wanted or self._settings.output.video is not None
         if filming != self._pipeline.controls.filming:
             self._pipeline.steer(filming=filming)
-        if time.monotonic() - self._diagnosed >= _DIAGNOSING - _TICK:
+        if time.monotonic() - self._diagnosed >= _DIAGNOSTICS_PERIOD - _TICK:
             self._diagnosed = time.monotonic()
             self._diagnose(graph)
 

@@ -4,7 +4,7 @@ from collections import deque
 from typing import NamedTuple
 
 PATIENCE = 0.3  # seconds that a picture waits for its depth
-_KEPT = 30  # depths; they may run that many frames ahead of the pictures
+_KEPT = 30  # depth messages; depth may run this many frames ahead of the pictures
 
 
 class _Held[Message](NamedTuple):
@@ -42,7 +42,7 @@ class Pairing[Message]:
         if not self._depths:
             return True
         last = self._depths[0]
-        # Counting from the last depth too, pictures do not wait for a topic that has stopped.
+        # The wait also counts from the last depth, so that a stopped topic delays no picture.
         if now - min(picture.arrived, last.arrived + PATIENCE) > PATIENCE:
             return True
         period = last.stamp - self._depths[1].stamp if len(self._depths) > 1 else 0.0

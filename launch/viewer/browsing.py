@@ -7,7 +7,7 @@ from foveate.nodes.database.location import File, path_or_default
 from foveate.settings import SettingsLike, load_settings
 from foveate.stream.closing import Closing
 from foveate.stream.errors import InputError
-from foveate.viewer.desk import Desk
+from foveate.viewer.database_thread import DatabaseThread
 from foveate.viewer.edits import EditRoutes
 from foveate.viewer.library import LibraryRoutes
 from foveate.viewer.site import Site
@@ -26,9 +26,9 @@ def browse(db: File | None = None, *, settings: SettingsLike = None) -> Library:
     except InputError:
         Database(path, mode="read", settings=loaded).close()
         writable = False
-    desk = Desk(path, loaded, writable=writable)
+    thread = DatabaseThread(path, loaded, writable=writable)
     status = StatusRoutes(lambda: {"writable": writable})
-    return Library(Site(loaded.viewer, status, [LibraryRoutes(desk, set), EditRoutes(desk)]))
+    return Library(Site(loaded.viewer, status, [LibraryRoutes(thread, set), EditRoutes(thread)]))
 
 
 class Library(Closing):

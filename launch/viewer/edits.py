@@ -9,12 +9,12 @@ from msgspec import Meta, Struct
 from foveate.database import Database
 from foveate.nodes.database.records import StoredObject, valid_name
 from foveate.stream.errors import InputError
-from foveate.viewer.desk import Desk, Seen
+from foveate.viewer.database_thread import DatabaseThread, ShownObject
 from foveate.viewer.listing import namesake
 from foveate.viewer.replies import Namesake, read_body, reply
 
 Ids = Annotated[list[Annotated[int, Meta(ge=1, le=10**18)]], Meta(min_length=1)]
-Objects = Annotated[list[Seen], Meta(min_length=1)]
+Objects = Annotated[list[ShownObject], Meta(min_length=1)]
 
 
 class Edit(Struct, forbid_unknown_fields=True):
@@ -23,12 +23,12 @@ class Edit(Struct, forbid_unknown_fields=True):
 
 
 class Rename(Edit):
-    object: Seen
+    object: ShownObject
     name: str | None
-    anyway: bool = False  # though another name differs only in its spelling
+    anyway: bool = False  # accept a name that differs from another only in spelling
 
     def apply(self, database: Database) -> StoredObject:
-        # A merge since does no harm here, as long as no unseen name is written over.
+        # The object may have been merged meanwhile, if the user has seen the name that is replaced.
         self.object.require_name(thing := database.get(self.object.id))
         if self.name is not None:
             name = valid_name(self.name)
@@ -40,7 +40,7 @@ class Rename(Edit):
 
 class Merge(Edit):
     objects: Objects
-    into: Seen
+    into: ShownObject
 
     def apply(self, database: Database) -> StoredObject:
         for seen in *self.objects, self.into:
@@ -60,7 +60,7 @@ class Unmerge(Edit):
 
 
 class Part(Edit):
-    objects: tuple[Seen, Seen]
+    objects: tuple[ShownObject, ShownObject]
 
     def apply(self, database: Database) -> None:
         database.part(*(seen.require_unchanged(database).id for seen in self.objects))
@@ -106,7 +106,7 @@ class ClearRefusals(Edit):
 
 
 class ClearHistory(Edit):
-    object: Seen
+    object: ShownObject
 
     def apply(self, database: Database) -> None:
         database.clear_history(self.object.require_unchanged(database).id)
@@ -126,8 +126,8 @@ _EDITS: dict[str, type[Edit]] = {
 
 
 class EditRoutes:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, thread: DatabaseThread) -> None:
+        self._thread = thread
 
     def install(self, app: web.Application, root: str) -> None:
         app.add_routes(
@@ -136,6 +136,6 @@ class EditRoutes:
 
     def _handler(self, shape: type[Edit]) -> Handler:
         async def handle(request: web.Request) -> web.Response:
-            return reply(await self._desk.edit((await read_body(request, shape)).apply))
+            return reply(await self._thread.edit((await read_body(request, shape)).apply))
 
         return handle

@@ -17,21 +17,23 @@ from foveate.stream.messages import Recognized, Showing
 from foveate.stream.results import Glance, Result
 from foveate.viewer.shown import Shown
 
-LEASE = 2.0  # seconds for which a request keeps pictures coming
+LEASE = 2.0  # seconds for which the pipeline keeps sending pictures after a request
 LONGEST_WAIT = 1.0  # seconds that a request waits for a new frame; less than the lease
 LONGEST_PAUSING = 5.0  # seconds for the frames in flight to pass, however large
-PAGES = 8  # pages whose last frames are kept for teaching
-FLAT_OUT_RATE = 5.0  # pictures a second of a replay that needs every core, the browser's included
-TRAIL = 8  # the latest fixations, which are shown together as most frames have none
-STILLS = Showing(0.0, layers=True, explained=None)  # a paused frame may be looked at in any way
+PAGES = 8  # open pages whose last frames are kept in memory, for teaching
+# pictures a second during an unpaced replay, which shares the cores with the browser
+FULL_SPEED_RATE = 5.0
+TRAIL = 8  # the latest fixations that are shown together, as most frames have none
+# what is asked for while paused, as the user may then switch on any layer
+EVERYTHING = Showing(0.0, layers=True, explained=None)
 
 
 class Demand(NamedTuple):
     """What a page wants beside the picture."""
 
     layers: bool
-    keypoints: bool  # those of every followed object, which needs none to be followed
-    explain: int | None
+    keypoints: bool  # the matching keypoints of every object in view
+    explain: int | None  # the id of one object whose matching keypoints are wanted
 
 
 class Frames:
@@ -41,15 +43,15 @@ class Frames:
         self._serial = 0
         self._waiting: set[asyncio.Event] = set()
         self._served: dict[str, deque[Shown]] = {}
-        self._wishes: dict[Demand, float] = {}  # when each was last made
+        self._demands: dict[Demand, float] = {}  # when each was last made
         self.follow(pipeline, paced=paced)
 
     def follow(self, pipeline: Pipeline, *, paced: bool) -> None:
         rate = pipeline.settings.viewer.max_rate
-        self._period = 1 / (rate if pipeline.live or paced else min(rate, FLAT_OUT_RATE))
+        self._period = 1 / (rate if pipeline.live or paced else min(rate, FULL_SPEED_RATE))
         self._newest: Shown | None = None
         self._trail: deque[tuple[float, Glance]] = deque(maxlen=TRAIL)
-        self._stills = False
+        self._pausing = False
         self.offered_at: float | None = None
         self.result: Result | None = None
         self.pipeline = pipeline
@@ -74,25 +76,29 @@ class Frames:
 
     async def next_shown(self, after: int, demand: Demand) -> Shown | None:
         """The newest frame, as soon as there is one later than `after`."""
-        self._wishes[demand] = time.monotonic()
+        self._demands[demand] = time.monotonic()
         self.apply_demand()
         return await self._first(lambda shown: shown.serial > after, LONGEST_WAIT)
 
     async def pause(self) -> None:
-        """Frames in flight have no picture, so stop at the first that has it all."""
-        self._stills = True
+        """Stop at the first frame that has a picture and every layer.
+
+        The frames that are in flight were made without those, so they pass first.
+        """
+        self._pausing = True
         self.apply_demand()
-        await self._first(lambda shown: shown.inspection.asked == STILLS, LONGEST_PAUSING)
-        if self._stills:
+        await self._first(lambda shown: shown.inspection.asked == EVERYTHING, LONGEST_PAUSING)
+        if self._pausing:
             self.pipeline.hold(0)
 
     def resume(self) -> None:
-        self._stills, self.offered_at = False, time.monotonic()  # the pause was no silence
+        # Reset the time, or the page would take the pause for a stall.
+        self._pausing, self.offered_at = False, time.monotonic()
         self.apply_demand()
         self.pipeline.hold(None)
 
     def remember(self, page: str, shown: Shown) -> None:
-        """Keep what a page may be showing: this frame, or the one before while this travels."""
+        """Keep a page's last two frames: it shows the older until the newer has arrived."""
         recent = self._served.pop(page, deque(maxlen=2))
         recent.append(shown)
         self._served[page] = recent
@@ -108,18 +114,18 @@ class Frames:
     def apply_demand(self) -> None:
         if self.finished:
             return
-        showing = STILLS if self._stills else self._wished()
+        showing = EVERYTHING if self._pausing else self._demanded()
         if showing != self.pipeline.controls.showing:
             self.pipeline.steer(showing=showing)
             if showing is None:
                 self._newest = None  # the next page would get an old picture
 
-    def _wished(self) -> Showing | None:
+    def _demanded(self) -> Showing | None:
         now = time.monotonic()
-        self._wishes = {wish: made for wish, made in self._wishes.items() if now - made < LEASE}
-        if not self._wishes:
+        self._demands = {asked: made for asked, made in self._demands.items() if now - made < LEASE}
+        if not self._demands:
             return None
-        layers, keypoints, objects = zip(*self._wishes, strict=True)
+        layers, keypoints, objects = zip(*self._demands, strict=True)
         explained = None if any(keypoints) else tuple(sorted(set(objects) - {None}))
         return Showing(self._period, any(layers), explained)
 

@@ -6,7 +6,7 @@ import secrets
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-# Any port, as a tunnel may forward another one. Other names could be a web site's own.
+# Any port, as an SSH tunnel may forward another. Any other host name could be DNS rebinding.
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -26,7 +26,7 @@ class Guard:
         self._ticket: str | None = None
 
     def issue_ticket(self) -> str:
-        """A stand-in for the token that works once, for a command line that others can list."""
+        """A token that works once, for the browser's command line, which other users can list."""
         self._ticket = secrets.token_urlsafe(16)
         return self._ticket
 

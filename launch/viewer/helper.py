@@ -1,6 +1,6 @@
 """A process for the page's work on pictures.
 
-That needs Numba, whose import would hold up the results that pass through the viewer's process.
+The work needs Numba. Importing that in the viewer's own process would hold up the run's results.
 """
 
 import asyncio
@@ -15,19 +15,19 @@ from typing import cast
 from foveate.stream.errors import FoveateError, InputError
 
 IDLE = 120.0  # seconds after which a process that has nothing to do ends
-_LENGTH = 8  # bytes before each answer
+_LENGTH = 8  # bytes that give the length of the answer that follows
 
 
 class Helper:
     def __init__(self) -> None:
         self._process: Process | None = None
-        self._turn = asyncio.Lock()
-        self._dismissal: asyncio.TimerHandle | None = None
+        self._lock = asyncio.Lock()
+        self._idle_timer: asyncio.TimerHandle | None = None
 
     async def call[*Args, Answer](self, job: Callable[[*Args], Answer], *args: *Args) -> Answer:
-        async with self._turn:
-            if self._dismissal is not None:
-                self._dismissal.cancel()
+        async with self._lock:
+            if self._idle_timer is not None:
+                self._idle_timer.cancel()
             process = self._process = self._process or await _start()
             assert process.stdin
             assert process.stdout
@@ -39,17 +39,17 @@ class Helper:
                 self._process = None
                 status = await process.wait()
                 raise FoveateError(f"The work on the picture failed, status {status}.") from None
-            self._dismissal = asyncio.get_running_loop().call_later(IDLE, self._dismiss)
+            self._idle_timer = asyncio.get_running_loop().call_later(IDLE, self._stop)
         if refusal:
             raise InputError(refusal)
         return cast(Answer, answer)
 
     async def close(self, _: object = None) -> None:
         if process := self._process:
-            self._dismiss()
+            self._stop()
             await process.wait()
 
-    def _dismiss(self) -> None:
+    def _stop(self) -> None:
         if self._process:
             with suppress(ProcessLookupError):
                 self._process.kill()
@@ -57,7 +57,7 @@ class Helper:
 
 
 async def _start() -> Process:
-    # Its own session keeps Ctrl-C from it; -P keeps the working folder off its path.
+    # In its own session it gets no Ctrl-C. -P keeps the working folder off its import path.
     return await asyncio.create_subprocess_exec(
         sys.executable, "-P", "-m", __name__, stdin=PIPE, stdout=PIPE, start_new_session=True
     )

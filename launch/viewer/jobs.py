@@ -35,6 +35,6 @@ def duplicates(path: Path, settings: Settings) -> list[Duplicate]:
 
 
 def reject(path: Path, settings: Settings, object_id: int, picture: Array, outline: Array) -> int:
-    """The id of the refusal."""
+    """Store "this is not X" for the thing in an outline, and return the refusal's id."""
     with Database(path, mode="write", settings=settings) as database:
         return database.reject(object_id, picture, outline=outline).id

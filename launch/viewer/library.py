@@ -15,9 +15,9 @@ from foveate.nodes.database.location import is_vacant
 from foveate.nodes.database.packing import unpack_description
 from foveate.nodes.database.records import StoredObject
 from foveate.viewer import jobs
-from foveate.viewer.desk import Desk
+from foveate.viewer.database_thread import DatabaseThread
 from foveate.viewer.helper import Helper
-from foveate.viewer.listing import Order, Shelf, matching, ordered, shelves
+from foveate.viewer.listing import Category, Order, categories, matching, ordered
 from foveate.viewer.replies import read_query, reply
 
 type Card = dict[str, Any]
@@ -26,7 +26,7 @@ Limit = Annotated[int, Meta(ge=1, le=10**6)]
 
 class ListQuery(Struct):
     containing: str = ""
-    show: Shelf = "all"
+    show: Category = "all"
     order: Order = "newest"
     skip: Annotated[int, Meta(ge=0, le=10**9)] = 0
     limit: Limit = 24
@@ -46,8 +46,8 @@ class DuplicatesQuery(Struct):
 
 
 class LibraryRoutes:
-    def __init__(self, desk: Desk, in_view: Callable[[], set[int]]) -> None:
-        self._desk, self._in_view = desk, in_view
+    def __init__(self, thread: DatabaseThread, in_view: Callable[[], set[int]]) -> None:
+        self._thread, self._in_view = thread, in_view
         self._helper = Helper()
 
     def install(self, app: web.Application, root: str) -> None:
@@ -63,26 +63,26 @@ class LibraryRoutes:
             "refusals": self._refusals,
         }
         app.add_routes(web.get(f"{root}/{path}", handler) for path, handler in routes.items())
-        app.on_cleanup.extend([self._helper.close, self._desk.close])
+        app.on_cleanup.extend([self._helper.close, self._thread.close])
 
     async def _objects(self, request: web.Request) -> web.Response:
         query, in_view = read_query(request, ListQuery), self._in_view()
-        if is_vacant(self._desk.path):  # the run is about to make it
+        if is_vacant(self._thread.path):  # the run is about to make it
             return reply(
-                {"total": 0, "counts": dict.fromkeys(shelves([], in_view), 0), "objects": []}
+                {"total": 0, "counts": dict.fromkeys(categories([], in_view), 0), "objects": []}
             )
 
         def page(database: Database) -> dict[str, Any]:
             things = matching(ordered(database.objects(), query.order, in_view), query.containing)
-            shelved = shelves(things, in_view)
-            shown = shelved[query.show]
+            grouped = categories(things, in_view)
+            shown = grouped[query.show]
             return {
                 "total": len(shown),
-                "counts": {shelf: len(each) for shelf, each in shelved.items()},
+                "counts": {category: len(each) for category, each in grouped.items()},
                 "objects": _cards(database, shown[query.skip :][: query.limit], in_view),
             }
 
-        return reply(await self._desk.read(page))
+        return reply(await self._thread.read(page))
 
     async def _object(self, request: web.Request) -> web.Response:
         key, in_view = read_query(request, ObjectQuery).key, self._in_view()
@@ -98,11 +98,11 @@ class LibraryRoutes:
                     "pictured": last_seen and last_seen.visit,
                 }
 
-        return reply(await self._desk.read(details))
+        return reply(await self._thread.read(details))
 
     async def _picture(self, request: web.Request) -> web.Response:
         view_id = int(request.match_info["number"])
-        view = await self._desk.read(lambda database: database.store.packed(view_id))
+        view = await self._thread.read(lambda database: database.store.packed(view_id))
         return web.Response(body=view.jpeg, content_type="image/jpeg")
 
     async def _mask(self, request: web.Request) -> web.Response:
@@ -117,11 +117,11 @@ class LibraryRoutes:
                 "taught": bool(view.taught),
             }
 
-        return reply(await self._desk.read(mask))
+        return reply(await self._thread.read(mask))
 
     async def _last_seen(self, request: web.Request) -> web.Response:
         object_id = int(request.match_info["number"])
-        seen = await self._desk.read(lambda database: database.last_seen_picture(object_id))
+        seen = await self._thread.read(lambda database: database.last_seen_picture(object_id))
         if seen is None:
             raise Missing(f"There is no picture of where object {object_id} was last seen.")
         return web.Response(body=seen.jpeg, content_type="image/jpeg")
@@ -129,15 +129,15 @@ class LibraryRoutes:
     async def _history(self, request: web.Request) -> web.Response:
         query = read_query(request, HistoryQuery)
         return reply(
-            await self._desk.read(lambda database: database.history(query.key, limit=query.limit))
+            await self._thread.read(lambda database: database.history(query.key, limit=query.limit))
         )
 
     async def _duplicates(self, request: web.Request) -> web.Response:
-        desk = self._desk
+        thread = self._thread
         if read_query(request, DuplicatesQuery).keypoints:
-            found = await self._helper.call(jobs.duplicates, desk.path, desk.settings)
+            found = await self._helper.call(jobs.duplicates, thread.path, thread.settings)
         else:
-            found = await desk.read(lambda database: database.duplicates(keypoints=False))
+            found = await thread.read(lambda database: database.duplicates(keypoints=False))
 
         def pairs(database: Database) -> list[dict[str, Any]]:
             return [
@@ -146,10 +146,10 @@ class LibraryRoutes:
                 if len(cards := _cards(database, _present(database, pair.id, pair.into))) == 2
             ]
 
-        return reply(await desk.read(pairs))
+        return reply(await thread.read(pairs))
 
     async def _refusals(self, _: web.Request) -> web.Response:
-        return reply(await self._desk.read(lambda database: database.refusals()))
+        return reply(await self._thread.read(lambda database: database.refusals()))
 
 
 def _present(database: Database, *ids: int) -> list[StoredObject]:
@@ -161,7 +161,7 @@ def _present(database: Database, *ids: int) -> list[StoredObject]:
 def _cards(
     database: Database, things: Iterable[StoredObject], in_view: Iterable[int] = ()
 ) -> list[Card]:
-    """Any that has just been forgotten or merged away is left out."""
+    """What the page shows of each object. One that was just forgotten or merged is left out."""
     aliases, cards = defaultdict(list), []
     for alias, heir in database.store.aliases().items():
         aliases[heir].append(alias)

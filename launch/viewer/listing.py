@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from foveate.nodes.database.records import StoredObject, tidy_name
 
-type Shelf = Literal["all", "unnamed", "named", "in-view"]
+type Category = Literal["all", "unnamed", "named", "in-view"]
 type Order = Literal["newest", "oldest", "seen", "name", "views"]
 
 _DIGITS = 20  # to which a name's numbers are padded, so that "cup 9" sorts before "cup 10"
@@ -32,7 +32,7 @@ def namesake(things: Iterable[StoredObject], name: str) -> StoredObject | None:
     return min(alike, key=lambda thing: thing.name != name, default=None)
 
 
-def shelves(things: list[StoredObject], in_view: set[int]) -> dict[Shelf, list[StoredObject]]:
+def categories(things: list[StoredObject], in_view: set[int]) -> dict[Category, list[StoredObject]]:
     return {
         "all": things,
         "unnamed": [thing for thing in things if not thing.name],
@@ -45,7 +45,7 @@ def ordered(things: list[StoredObject], order: Order, in_view: set[int]) -> list
     keys: dict[Order, Callable[[StoredObject], Any]] = {
         "newest": lambda thing: -thing.id,
         "oldest": lambda thing: thing.id,
-        # What is in view keeps its place, though its time is saved now and then.
+        # Objects in view are ordered by id, or each save of `last_seen` would shuffle them.
         "seen": lambda t: (0, -t.id) if t.id in in_view else (1, -(t.last_seen or 0), -t.id),
         "name": lambda thing: (not thing.name, _padded(plain(thing.name or "")), thing.id),
         "views": lambda thing: (-thing.views, -thing.id),

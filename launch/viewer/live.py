@@ -15,7 +15,7 @@ from foveate.stream.errors import InputError
 from foveate.viewer.frames import LEASE, Demand, Frames
 from foveate.viewer.replies import read_body, read_query, reply, sentence
 
-type Wish = Literal["replay", "end"]
+type Choice = Literal["replay", "end"]  # what the user wants once a file has ended
 
 ObjectId = Annotated[int, Meta(ge=1, le=10**18)]
 
@@ -36,7 +36,7 @@ class Command(Struct, forbid_unknown_fields=True):
 
 class LiveRoutes:
     def __init__(self, frames: Frames) -> None:
-        self.wish: Wish | None = None
+        self.choice: Choice | None = None
         self._frames = frames
         self._replayable = _is_replayable(frames.pipeline.source)
         self._source = describe(frames.pipeline.source)
@@ -95,8 +95,8 @@ class LiveRoutes:
                 raise InputError("Only a file can be replayed.")
             case "replay" | "end" if not self._frames.finished:
                 raise InputError("The file has not ended yet.")
-            case "replay" | "end" as wish:
-                self.wish = wish
+            case "replay" | "end" as choice:
+                self.choice = choice
             case "step" if pipeline.paused:
                 pipeline.hold(1)
             case "pause" | "step":
@@ -112,7 +112,7 @@ class LiveRoutes:
 
 
 def _is_replayable(source: object) -> bool:
-    """A pipe is not, as it gives its frames only once."""
+    """Whether the source can be opened again. A pipe gives its frames only once."""
     if not isinstance(source, str | PathLike):
         return False
     return source == DEMO or os.path.isfile(source) or os.path.isdir(source)  # noqa: PTH112, PTH113

@@ -37,7 +37,7 @@ def reply(value: object, status: int = 200) -> web.Response:
 
 
 def sentence(error: BaseException | str) -> str:
-    """An error as JSON can carry it: a path in it may not be valid text."""
+    """An error's text as valid Unicode, for JSON. A path in it may have undecodable bytes."""
     return str(error).encode(errors="replace").decode()
 
 

@@ -2,11 +2,11 @@
 
 from foveate.pipeline.supervisor import Pipeline
 from foveate.stream.messages import Recognized
-from foveate.viewer.desk import Desk
+from foveate.viewer.database_thread import DatabaseThread
 from foveate.viewer.edits import EditRoutes
 from foveate.viewer.frames import Frames
 from foveate.viewer.library import LibraryRoutes
-from foveate.viewer.live import LiveRoutes, Wish
+from foveate.viewer.live import Choice, LiveRoutes
 from foveate.viewer.site import Site
 from foveate.viewer.status import StatusRoutes
 from foveate.viewer.teaching import TeachingRoutes
@@ -18,12 +18,12 @@ class Viewer(Site):
     def __init__(self, pipeline: Pipeline, *, paced: bool = False) -> None:
         self._frames = frames = Frames(pipeline, paced=paced)
         self._live = live = LiveRoutes(frames)
-        desk = Desk(pipeline.db, pipeline.settings, writable=pipeline.may_learn)
+        thread = DatabaseThread(pipeline.db, pipeline.settings, writable=pipeline.may_learn)
         parts = (
             live,
-            LibraryRoutes(desk, frames.in_view),
-            EditRoutes(desk),
-            TeachingRoutes(desk, frames),
+            LibraryRoutes(thread, frames.in_view),
+            EditRoutes(thread),
+            TeachingRoutes(thread, frames),
         )
         super().__init__(pipeline.settings.viewer, StatusRoutes(live.report), parts)
 
@@ -33,12 +33,12 @@ class Viewer(Site):
 
     def finish(self) -> None:
         """Tell pages that no more frames will come, and that the library still works."""
-        self._live.wish, self._frames.finished = None, True
+        self._live.choice, self._frames.finished = None, True
 
     @property
-    def wish(self) -> Wish | None:
+    def choice(self) -> Choice | None:
         """What a page has asked for since `finish`."""
-        return self._live.wish
+        return self._live.choice
 
     def follow(self, replay: Pipeline) -> None:
         """Show a paced replay of the file that has finished."""

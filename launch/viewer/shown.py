@@ -15,6 +15,8 @@ JPEG_QUALITY = 80
 
 
 class Shown(NamedTuple):
+    """A frame with all that a page may draw on it."""
+
     serial: int
     result: Result
     picture: Array

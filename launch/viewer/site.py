@@ -22,7 +22,7 @@ from foveate.viewer.settings import USUAL_PORT, ViewerSettings
 from foveate.viewer.status import Ending, StatusRoutes
 
 STATIC = Path(__file__).with_name("static")
-FAREWELL = 0.2  # seconds that an open page gets to fetch the last frame and the ending
+CLOSING_DELAY = 0.2  # seconds for an open page to fetch the last frame, and how the run ended
 
 
 class Site:
@@ -77,7 +77,7 @@ class Site:
     async def _stop(self, ending: Ending) -> None:
         self.status.end(ending)
         if self.status.watched:
-            await asyncio.sleep(FAREWELL)
+            await asyncio.sleep(CLOSING_DELAY)
         await self._runner.cleanup()
 
 
@@ -109,7 +109,7 @@ def _has_desktop() -> bool:
 
 
 def _open_browser(address: str) -> None:
-    """From another process: a browser may block, and writes to the results' standard output."""
+    """Open it from another process, as a browser may block, or print among the results."""
     nowhere = subprocess.DEVNULL
     opener = subprocess.Popen(
         [sys.executable, "-P", "-m", "webbrowser", "-t", address],

@@ -1,4 +1,4 @@
-"""The request that every open page keeps waiting, and what it tells of who is there."""
+"""The status request, which every open page repeats. It also shows whether a page is open."""
 
 import asyncio
 import math
@@ -11,9 +11,9 @@ from msgspec import Struct
 
 from foveate.viewer.replies import read_query, reply
 
-STATUS_PERIOD = 0.5  # seconds
-PRESENCE = 2.0  # seconds for which a request shows that a page is open
-RELOADING = 5.0  # seconds in which a page that has left may come back
+STATUS_PERIOD = 0.5  # seconds that a request waits before it is answered
+PRESENCE = 2.0  # seconds after a request in which its page counts as open
+RELOADING = 5.0  # seconds after a page has left in which it may only be reloading
 
 
 class StatusQuery(Struct):
@@ -47,7 +47,7 @@ class StatusRoutes:
 
     @property
     def closed(self) -> bool:
-        """Whether the last page has said goodbye. Silence may be only a broken connection."""
+        """Whether the last page has posted `leave`. Mere silence may be a broken connection."""
         return self._polled_at < self._left_at < time.monotonic() - RELOADING
 
     def end(self, ending: Ending) -> None:

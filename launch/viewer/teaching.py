@@ -15,7 +15,7 @@ from foveate.nodes.database.records import StoredObject, valid_name
 from foveate.nodes.database.view import View
 from foveate.stream.errors import InputError
 from foveate.viewer import jobs
-from foveate.viewer.desk import Desk, Seen
+from foveate.viewer.database_thread import DatabaseThread, ShownObject
 from foveate.viewer.frames import PAGES, Frames
 from foveate.viewer.helper import Helper
 from foveate.viewer.listing import namesake
@@ -33,7 +33,7 @@ class DraggedBox(OnFrame):
 
 class Mistake(OnFrame):
     track: int
-    id: int  # what it is not
+    id: int  # the object that the track was wrongly taken for
 
 
 class OfLesson(Struct, forbid_unknown_fields=True):
@@ -42,8 +42,8 @@ class OfLesson(Struct, forbid_unknown_fields=True):
 
 class Naming(OfLesson):
     name: str
-    same: list[Seen] = []  # the objects that the user says are this very thing
-    anyway: bool = False  # though another name differs only in its spelling
+    same: list[ShownObject] = []  # the objects that the user says are this very thing
+    anyway: bool = False  # accept a name that differs from another only in spelling
 
 
 @dataclass(slots=True)
@@ -51,7 +51,7 @@ class Lesson:
     """A cut-out and, once it is stored, what is needed to take that back."""
 
     view: View
-    taught: Seen | None = None
+    taught: ShownObject | None = None
     before: StoredObject | None = None  # the object that gained the view, if it is not new
     added: tuple[int, ...] = ()
     merged: tuple[int, ...] = ()
@@ -62,7 +62,7 @@ class Lesson:
         is_new = all(thing.name != name for thing in same)
         holder = is_new and namesake((t for t in database.objects() if t not in same), name)
         if holder and holder.name == name and not same:
-            same = [holder]  # which gains a view; a merge is never made without a question
+            same = [holder]  # it gains a view; only a merge needs the user's consent
         elif holder and (holder.name == name or not naming.anyway):
             raise Namesake(holder)
         heir = min(same, key=lambda thing: (thing.name != name, not thing.name), default=None)
@@ -74,7 +74,7 @@ class Lesson:
         known = set(database.store.views_of(heir.id) if heir else ())
         thing = database.get(database.store.add_named(name, self.view))
         self.added = tuple(set(database.store.views_of(thing.id)) - known)
-        self.taught = Seen(thing.id, thing.name, database.aliases(thing.id))
+        self.taught = ShownObject(thing.id, thing.name, database.aliases(thing.id))
         return thing
 
     def take_back(self, database: Database) -> None:
@@ -93,8 +93,8 @@ class Lesson:
 
 
 class TeachingRoutes:
-    def __init__(self, desk: Desk, frames: Frames) -> None:
-        self._desk, self._frames = desk, frames
+    def __init__(self, thread: DatabaseThread, frames: Frames) -> None:
+        self._thread, self._frames = thread, frames
         self._helper = Helper()
         self._lessons: dict[str, Lesson] = {}
 
@@ -110,16 +110,16 @@ class TeachingRoutes:
         app.on_cleanup.append(self._helper.close)
 
     async def _prepare(self, _: web.Request) -> web.Response:
-        """The helper loads while the user drags."""
-        self._desk.require_writable()
+        """Start the helper process while the user is still dragging the box."""
+        self._thread.require_writable()
         await self._helper.call(jobs.warm_up)
         return reply({})
 
     async def _cut(self, request: web.Request) -> web.Response:
-        self._desk.require_writable()
+        self._thread.require_writable()
         dragged = await read_body(request, DraggedBox)
         picture = self._frames.recall(dragged.page, dragged.serial).picture
-        cut = await self._helper.call(jobs.cut_out, picture, dragged.box, self._desk.settings)
+        cut = await self._helper.call(jobs.cut_out, picture, dragged.box, self._thread.settings)
         self._lessons[key := secrets.token_hex(8)] = Lesson(cut.view)
         if len(self._lessons) > PAGES:
             del self._lessons[next(iter(self._lessons))]
@@ -128,23 +128,25 @@ class TeachingRoutes:
     async def _teach(self, request: web.Request) -> web.Response:
         naming = await read_body(request, Naming)
         lesson = self._lesson(naming)
-        return reply(await self._desk.edit(lambda database: lesson.store(database, naming)))
+        return reply(await self._thread.edit(lambda database: lesson.store(database, naming)))
 
     async def _unteach(self, request: web.Request) -> web.Response:
         lesson = self._lesson(await read_body(request, OfLesson))
-        await self._desk.edit(lesson.take_back)
+        await self._thread.edit(lesson.take_back)
         return reply({})
 
     async def _reject(self, request: web.Request) -> web.Response:
-        desk = self._desk
-        desk.require_writable()
+        thread = self._thread
+        thread.require_writable()
         mistake = await read_body(request, Mistake)
         shown = self._frames.recall(mistake.page, mistake.serial)
         outlines = [seen.outline for seen in shown.result.objects if seen.track == mistake.track]
         if not outlines:
             raise InputError("That outline is not in this frame.")
         place = shown.picture, np.array(outlines[0], np.float32)
-        refusal = await self._helper.call(jobs.reject, desk.path, desk.settings, mistake.id, *place)
+        refusal = await self._helper.call(
+            jobs.reject, thread.path, thread.settings, mistake.id, *place
+        )
         return reply({"refusal": refusal})
 
     def _lesson(self, asked: OfLesson) -> Lesson:

@@ -7,7 +7,7 @@ from foveate.nodes.database.connection import BRIEFLY, Connection
 from foveate.nodes.database.errors import NoRoom
 
 PERIOD = 5.0  # seconds between commits; shorter wears flash memory
-_RETRY = 0.1  # of the period, after a commit that failed, as when another camera was making one
+_RETRY = 0.1  # share of the period until a failed commit is tried again
 
 
 class Batch:
@@ -16,13 +16,13 @@ class Batch:
         self._writes: dict[Hashable, Callable[[], object]] = {}
         self._due = 0.0
         self.failure: str | None = None  # why the last attempt saved nothing
-        self.after: Callable[[], object] = lambda: None  # ends each of these commits
+        self.after: Callable[[], object] = lambda: None  # runs last within each commit
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self._writes
 
     def defer(self, key: Hashable, write: Callable[[], object]) -> None:
-        """`write` takes the place of any that waits under this key, and may be called again."""
+        """Queue `write`, in place of any under this key. It runs again if its commit fails."""
         self._writes[key] = write
 
     def save_if_due(self) -> None:

@@ -14,7 +14,7 @@ from typing import Any
 
 from foveate.nodes.database import migrations, schema
 from foveate.nodes.database.errors import NoRoom, Replaced, explain
-from foveate.nodes.database.replacement import Original
+from foveate.nodes.database.replacement import OpenedFile
 from foveate.stream.errors import FoveateError, InputError
 
 PATIENCE = 30.0  # seconds to wait for another program's lock
@@ -33,7 +33,7 @@ _PRAGMAS = (
 
 
 class Connection:
-    """Threads may share one; they take turns.
+    """A connection that threads may share, one at a time.
 
     An `unlocked` one ignores others' locks, so it may read half of their commit.
     """
@@ -42,9 +42,9 @@ class Connection:
         self.path = path
         self.writable = writable
         self.write_patience = PATIENCE
-        self.retry_patience = PATIENCE  # in its place, while `refused`
-        self.refused = False  # the last write found no room, or the file held
-        self._turn = threading.RLock()
+        self.retry_patience = PATIENCE  # used instead while `refused` is set
+        self.refused = False  # the last write found the disk full or the file locked
+        self._lock = threading.RLock()
         self._depth = 0
         try:
             # `rw` for a reader too, which must be able to roll back a killed writer's journal.
@@ -52,7 +52,7 @@ class Connection:
             self._sqlite = connect(path, PATIENCE, "ro&immutable=1" if unlocked else "rw")
         except sqlite3.Error as error:
             raise explain(path, error) from error
-        self.original = Original(self)
+        self.opened = OpenedFile(self)
         try:
             for pragma in _PRAGMAS:
                 self.rows(f"PRAGMA {pragma}")
@@ -63,11 +63,11 @@ class Connection:
             raise
 
     def close(self) -> None:
-        with self._turn:
+        with self._lock:
             self._sqlite.close()
 
     def rows(self, sql: str, *values: object) -> list[Any]:
-        with self._turn:
+        with self._lock:
             try:
                 return self._sqlite.execute(sql, values).fetchall()
             except sqlite3.ProgrammingError as error:
@@ -81,7 +81,7 @@ class Connection:
         return rows[0][0] if rows else None
 
     def insert(self, sql: str, *values: object) -> int:
-        with self._turn:
+        with self._lock:
             self.rows(sql, *values)
             return int(self.value("SELECT last_insert_rowid()"))
 
@@ -91,25 +91,28 @@ class Connection:
         return int(pages * self.value("PRAGMA page_size"))
 
     def version(self) -> int | None:
-        """A number that others' commits change; None while the file is held or replaced."""
-        if self.original.is_replaced():
+        """A number that changes when another connection commits.
+
+        None while the file is locked, or once it has been replaced.
+        """
+        if self.opened.is_replaced():
             return None
         try:
             with self.snapshot(0):
-                self.original.compare()
-                if not self.original.overwritten:
+                self.opened.compare()
+                if not self.opened.overwritten:
                     return int(self.value("PRAGMA data_version"))
         except NoRoom:
             pass
         except InputError:
-            self.original.note_nonsense()
+            self.opened.note_unreadable()
         return None
 
     @contextmanager
     def snapshot(self, patience: float | None = None) -> Iterator[None]:
         """Let several reads see one state."""
-        with self._turn:
-            if not self._depth and not self.original.is_readable():
+        with self._lock:
+            if not self._depth and not self.opened.is_readable():
                 raise Replaced(self.path)
             with (
                 nullcontext() if patience is None else self._waiting(patience),
@@ -125,7 +128,7 @@ class Connection:
         """
         if not self.writable:
             raise InputError(f"The database {self.path} is open for reading only.")
-        with self._turn, self._atomic("BEGIN") if self._depth else self._commit(patience):
+        with self._lock, self._atomic("BEGIN") if self._depth else self._commit(patience):
             yield
 
     def lay_out(self) -> None:
@@ -140,7 +143,7 @@ class Connection:
     def _commit(self, patience: float | None) -> Iterator[None]:
         usual = self.retry_patience if self.refused else self.write_patience
         try:
-            if self.version() is None and self.original.is_replaced():
+            if self.version() is None and self.opened.is_replaced():
                 raise Replaced(self.path)
             with (
                 self._waiting(usual if patience is None else patience),
@@ -181,7 +184,7 @@ class Connection:
 
     @contextmanager
     def _waiting(self, seconds: float) -> Iterator[None]:
-        with self._turn:
+        with self._lock:
             before = self.value("PRAGMA busy_timeout")
             self.rows(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
             try:

@@ -27,7 +27,7 @@ class Missing(InputError):
 
 
 class Outdated(Missing):
-    """Another process has just changed the file, so what was decided may no longer hold."""
+    """Another process has just changed the file, so a decision must be made again."""
 
 
 class NameTaken(InputError):

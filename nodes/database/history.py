@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from foveate.nodes.database.connection import Connection
 from foveate.nodes.database.errors import damaged
-from foveate.nodes.database.ids import FAMILY, present
+from foveate.nodes.database.ids import ALL_IDS, current_id
 from foveate.nodes.database.records import checksum
 from foveate.nodes.database.schema import MOMENT
 from foveate.nodes.database.visits import LastSeen, Visit
@@ -18,14 +18,14 @@ from foveate.nodes.settings.database import DatabaseSettings
 _DAY = 86_400
 _LATEST = 2e11  # seconds since 1970; a later date is a mistake, which no calendar could show
 _STEP = 2000  # visits that one write removes for their age, or reads under one lock
-_SHED = 50  # visits that go at a time for want of room
-_MANY = 20_000  # visits of one camera
+_ERASED_AT_ONCE = 50  # visits that are erased between two checks of the file's size
+_MANY = 20_000  # visits of one camera from which the index by time is faster than sorting
 _FACTS = "start, end, at, x0, y0, x1, y1, confidence, x, y, z"
 _VISITS = f"""
     SELECT {MOMENT}, visits.id, recorded, recording, played, visits.object,
         objects.id, objects.name, camera, sources.name, {_FACTS}
     FROM visits CROSS JOIN sources ON sources.id = source
-    CROSS JOIN objects ON objects.id = {present("visits.object")}
+    CROSS JOIN objects ON objects.id = {current_id("visits.object")}
 """
 _SOURCE = "camera IS ? AND name IS ? AND recording IS ?"
 # A recording that was read without a camera's name is the same under any.
@@ -33,23 +33,23 @@ _SAME_RECORDING = "recording = ?1 AND (camera IS NULL OR ?2 IS NULL OR camera = 
 
 
 class Entry(NamedTuple):
-    """A visit, with what only the file knows of it."""
+    """A visit, with the columns of its row that users do not see."""
 
     visit: Visit
-    recording: str | None  # its fingerprint
-    recorded: float  # seconds since 1970
-    played: float | None = None  # how far runs have played its recording
+    recording: str | None  # the fingerprint of the file that it was seen in
+    recorded: float  # when it was stored, in seconds since 1970
+    played: float | None = None  # seconds of its recording that runs have played
 
     def under(self, object_id: int) -> Entry:
         return self._replace(visit=replace(self.visit, id=object_id))
 
 
 class History:
-    """Objects are given by their present ids. Writes need a transaction round them."""
+    """Objects are given by their current ids. Writes need a transaction round them."""
 
     def __init__(self, sql: Connection, settings: DatabaseSettings) -> None:
         self._sql = sql
-        self._life, self._limit = settings.history_days * _DAY, settings.max_megabytes * 1e6
+        self._max_age, self._limit = settings.history_days * _DAY, settings.max_megabytes * 1e6
 
     def newest(
         self,
@@ -59,13 +59,16 @@ class History:
         until: float | None,
         limit: int | None,
     ) -> list[Visit]:
-        """A visit without a date is ordered by when it was recorded, and is in no period."""
+        """The visits that pass these filters, newest first.
+
+        One without a date is ordered by when it was recorded, and `since` or `until` leaves it out.
+        """
         tests, values, moment = ["1"], list[object](), MOMENT
         with self._sql.snapshot():
             if camera is not None:
                 own = "source IN (SELECT id FROM sources WHERE camera = ?)"
-                # A camera's few visits are sooner sorted than found among all the others.
-                # A unary plus keeps SQLite from using an index.
+                # With few visits, find them by camera and sort them. With many, walk the index by
+                # time. A unary plus keeps SQLite from using the other index.
                 count = f"SELECT 1 FROM visits WHERE {own} LIMIT 1 OFFSET {_MANY}"
                 many = self._sql.rows(count, _as_text(camera))
                 tests.append(f"+{own}" if many else own)
@@ -76,7 +79,7 @@ class History:
                     tests.append(f"at NOT NULL AND {moment} {sign} ?")
                     values.append(bound)
             # One query for each id, as the index has each one's visits in order already.
-            ids = [] if object_id is None else self._sql.rows(FAMILY[1:-1], object_id)
+            ids = [] if object_id is None else self._sql.rows(ALL_IDS[1:-1], object_id)
             order = f"ORDER BY {moment} DESC, id DESC LIMIT {-1 if limit is None else limit}"
             rows = []
             for whose in [f"object = {id_}" for (id_,) in ids] or ["1"]:
@@ -95,7 +98,7 @@ class History:
         """How far runs have played a recording, and where each object's last visit in it ends."""
         sources = f"FROM sources WHERE {_SAME_RECORDING}"
         ends = f"""
-            SELECT {present("visits.object")}, max(end) FROM visits
+            SELECT {current_id("visits.object")}, max(end) FROM visits
             WHERE source IN (SELECT id {sources}) GROUP BY 1
         """
         with self._sql.snapshot():
@@ -116,7 +119,7 @@ class History:
     def write(self, entry: Entry, row: int | None = None) -> int | None:
         """Add a visit, or bring its row up to date. None if the object has been forgotten."""
         visit = entry.visit
-        if not self._sql.rows(f"SELECT 1 FROM objects WHERE id = {present('?1')}", visit.id):
+        if not self._sql.rows(f"SELECT 1 FROM objects WHERE id = {current_id('?1')}", visit.id):
             return None
         key = visit.id, self._source(visit, entry.recording)
         place = *visit.box, visit.confidence, *(visit.position or [None] * 3)
@@ -136,7 +139,7 @@ class History:
 
     def add(self, entries: Sequence[Entry]) -> int:
         """Write those that the history lacks, and return their number."""
-        new = [entry for entry in entries if self._life and not self._has(entry)]
+        new = [entry for entry in entries if self._max_age and not self._has(entry)]
         count = sum(self.write(entry) is not None for entry in new)
         for recording, camera, played in {(e.recording, e.visit.camera, e.played) for e in new}:
             if recording and played is not None:
@@ -154,8 +157,11 @@ class History:
         )
 
     def set_picture(self, row: int, jpeg: bytes | None) -> None:
-        """Let a visit's picture, or its lack of one, replace that of an earlier visit."""
-        owner = f"SELECT {present('visits.object')}, {MOMENT} FROM visits WHERE id = ?"
+        """Make `jpeg` the object's last-seen picture, unless a later visit has one.
+
+        None only erases the picture of this visit or an earlier one.
+        """
+        owner = f"SELECT {current_id('visits.object')}, {MOMENT} FROM visits WHERE id = ?"
         for object_id, moment in self._sql.rows(owner, row):
             self._sql.rows(
                 "DELETE FROM last_seen WHERE object = ?1 AND "
@@ -170,8 +176,8 @@ class History:
                 )
 
     def adopt_picture(self, object_id: int, seen: LastSeen) -> None:
-        """Another file's, whose visit has been added."""
-        query = f"SELECT id FROM visits WHERE object IN {FAMILY} AND start = ?2 AND end = ?3"
+        """Store a last-seen picture from another file. Its visit must have been added."""
+        query = f"SELECT id FROM visits WHERE object IN {ALL_IDS} AND start = ?2 AND end = ?3"
         visit = seen.visit
         for (row,) in self._sql.rows(
             f"{query} AND at IS ?4", object_id, visit.start, visit.end, visit.at
@@ -184,21 +190,21 @@ class History:
         return self._sql.rows(query, object_id)
 
     def erase(self, object_id: int | None, *, pictures_only: bool = False) -> int:
-        """One object's visits or pictures, or everyone's. Returns their number."""
-        test = f"object IN {FAMILY}" if object_id else "?1 IS NULL"
+        """Erase one object's visits or pictures, or everyone's. Returns their number."""
+        test = f"object IN {ALL_IDS}" if object_id else "?1 IS NULL"
         if pictures_only:
             return len(self._sql.rows(f"DELETE FROM last_seen WHERE {test} RETURNING 1", object_id))
         return self._delete(test, object_id)
 
     def trim(self) -> bool:
         """Keep within the size and the age that the settings allow. True if more may be too old."""
-        self.shed(0)
+        self.erase_oldest(0)
         old = f"id IN (SELECT id FROM visits WHERE recorded < ? LIMIT {_STEP})"
-        return bool(self._life) and self._delete(old, time.time() - self._life) == _STEP
+        return bool(self._max_age) and self._delete(old, time.time() - self._max_age) == _STEP
 
-    def shed(self, size: int) -> None:
+    def erase_oldest(self, size: int) -> None:
         """Erase the oldest visits until so many bytes fit within the limit, or none is left."""
-        oldest = f"id IN (SELECT id FROM visits ORDER BY recorded LIMIT {_SHED})"
+        oldest = f"id IN (SELECT id FROM visits ORDER BY recorded LIMIT {_ERASED_AT_ONCE})"
         while self._sql.used_bytes() + size > self._limit and self._delete(oldest):
             pass
 
@@ -216,9 +222,9 @@ class History:
         )
 
     def _has(self, entry: Entry) -> bool:
-        """In a recording, any visit of the object at that time; elsewhere, this very one."""
+        """Whether the history has this visit. In a recording, any that overlaps it counts."""
         visit = entry.visit
-        same = f"{present('visits.object')} = {present('?5')}"
+        same = f"{current_id('visits.object')} = {current_id('?5')}"
         if entry.recording is None:
             moment = entry.recorded if visit.at is None else visit.at
             test = f"{MOMENT} = ?1 AND start = ?3 AND end = ?4 AND {same}"

@@ -15,7 +15,7 @@ MANY_VISITS = 10_000  # more are checked only as they are read, or every start w
 STEP = 32  # views read under one lock; more is faster, and holds up a learner's commit for longer
 
 _BLOBS = {"descriptions": "outline, features, keypoints, descriptors", "pictures": "jpeg"}
-_NONSENSE = """
+_CONTRADICTIONS = """
     SELECT 1 FROM objects WHERE id < 1 OR typeof(name) NOT IN ('text', 'null')
         OR NOT learned_at BETWEEN 0 AND 2e11 OR NOT last_seen BETWEEN 0 AND 2e11
         OR NOT EXISTS (SELECT 1 FROM views WHERE object = objects.id)
@@ -31,7 +31,7 @@ _NONSENSE = """
 
 
 def check_on_opening(connection: Connection) -> bool:
-    """Check all of a small file, and all but the blobs of a large one. True if it was all."""
+    """Check a small file in full, and a large one without its blobs. True if in full."""
     with connection.snapshot():
         layout = connection.rows("SELECT sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_%'")
         version = connection.value("PRAGMA user_version")
@@ -112,5 +112,5 @@ def _check_trees(connection: Connection, *scopes: str) -> None:
     for scope in scopes:
         if connection.value(f"PRAGMA integrity_check{scope}") != "ok":
             raise damaged(connection.path, "its pages do not fit together")
-    if connection.rows(_NONSENSE):
+    if connection.rows(_CONTRADICTIONS):
         raise damaged(connection.path, "its tables contradict each other")

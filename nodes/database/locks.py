@@ -18,7 +18,7 @@ class LearnerLock:
     """An empty file beside the database, locked until `release` or the death of the process."""
 
     def __init__(self, database: Path, camera: str | None) -> None:
-        # A name may be any text, and a file's may not.
+        # Hashed, as a camera's name may have characters that a file's name may not.
         own = f"-{hashlib.sha256(ascii(camera).encode()).hexdigest()[:12]}" if camera else ""
         self._path = Path(f"{database.resolve()}-learner{own}")
         touch_private(self._path)

@@ -21,7 +21,7 @@ from foveate.stream.errors import InputError
 if TYPE_CHECKING:
     from foveate.nodes.database.view import View
 
-EXEMPLAR_KEYPOINTS = 500  # the strongest
+EXEMPLAR_KEYPOINTS = 500  # the strongest that a refusal keeps of each view
 JPEG_QUALITY = 95  # with full-size colour; a quarter of PNG's bytes and a fraction of its time
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from foveate.nodes.database.batch import Batch
 from foveate.nodes.database.connection import Connection
-from foveate.nodes.database.ids import present
+from foveate.nodes.database.ids import current_id
 
 
 class Presence:
@@ -20,13 +20,13 @@ class Presence:
         self._batch.save_if_due()
 
     def is_seen_again(self, object_id: int) -> bool:
-        """By the notes that the file does not have yet."""
+        """Whether a note that it was seen again is still waiting to be saved."""
         return ("seen", object_id, True) in self._batch
 
     def write(self, object_id: int, when: float | None, again: bool) -> None:
         """Within a transaction. The id may have become an alias since."""
         self._sql.rows(
             "UPDATE objects SET last_seen = coalesce(max(last_seen, ?1), last_seen, ?1), "
-            f"seen_again = seen_again OR ?2 WHERE id = {present('?3')}",
+            f"seen_again = seen_again OR ?2 WHERE id = {current_id('?3')}",
             *(when, again, object_id),
         )

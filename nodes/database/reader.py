@@ -39,7 +39,7 @@ _OBJECTS = """
         (SELECT max(taught) FROM views WHERE object = objects.id), learned_at, last_seen, seen_again
     FROM objects
 """
-_PRESENT_ID = """
+_CURRENT_ID = """
     SELECT id FROM objects WHERE id = ?1 UNION ALL SELECT object FROM aliases WHERE id = ?1
 """
 _NAMED = "SELECT id FROM objects WHERE name = ?"
@@ -79,8 +79,8 @@ class Reader(Closing):
     def changed(self) -> bool:
         """Whether another connection has committed since the last call. Never waits.
 
-        A caller that asks this has frames to keep up with. So from the first call on, `view`,
-        `scan` and `resolve` do not wait for another program's lock either.
+        Only a run calls this, and a run must keep up with its frames. So from the first call on,
+        `view`, `scan` and `resolve` do not wait for another program's lock either.
         """
         self._polled = True
         version = self.sql.version()
@@ -90,7 +90,7 @@ class Reader(Closing):
         return True
 
     def is_stale(self) -> bool:
-        """Within a transaction, whether `changed` has something to tell."""
+        """Within a transaction, whether another connection has committed since `changed`."""
         return bool(self.sql.value("PRAGMA data_version") != self._version)
 
     def snapshot(self) -> AbstractContextManager[None]:
@@ -101,7 +101,7 @@ class Reader(Closing):
         return self.sql.used_bytes()
 
     def object_bytes(self) -> int:
-        """What the views take, which unlike the history cannot give way."""
+        """The bytes of all views and their embeddings, without the history."""
         vectors = "SELECT total(length(vector)) FROM embeddings"
         return int(self.sql.value(f"SELECT total(bytes) + ({vectors}) FROM views"))
 
@@ -123,7 +123,7 @@ class Reader(Closing):
         return dict(self.sql.rows("SELECT id, object FROM aliases ORDER BY id"))
 
     def merges(self) -> dict[int, Merge]:
-        """What each id that was merged away had been. Format 1 kept no record of that."""
+        """Each merged id's name and dates before the merge. Format 1 has no record of those."""
         rows = self.sql.rows("SELECT merges.* FROM aliases JOIN merges USING (id) ORDER BY id")
         return {row[0]: Merge._make((*row[:-1], bool(row[-1]))) for row in rows}
 
@@ -138,10 +138,10 @@ class Reader(Closing):
         return found
 
     def resolve(self, name_or_id: str | int) -> int:
-        """The present id of an object. Where digits fit both an id and a name, the id wins."""
+        """The current id of an object. Where digits fit both an id and a name, the id wins."""
 
         def look_up(sql: Connection) -> int | None:
-            found = sql.value(_PRESENT_ID, _as_id(name_or_id))
+            found = sql.value(_CURRENT_ID, _as_id(name_or_id))
             if found is None and isinstance(name_or_id, str):
                 found = sql.value(_NAMED, valid_name(name_or_id))
             return None if found is None else int(found)
@@ -151,10 +151,10 @@ class Reader(Closing):
         return found
 
     def exactly(self, name_or_id: str | int) -> StoredObject:
-        """Like `get`, but an id that was merged away is refused, as it now leads to more."""
+        """Like `get`, but refuse an id that was merged away: it now stands for a larger object."""
         with self.snapshot():
             thing, asked = self.get(name_or_id), _as_id(name_or_id)
-            if asked != thing.id and asked is not None and self._present_id(asked):
+            if asked != thing.id and asked is not None and self._current_id(asked):
                 raise InputError(
                     f"Object {asked} has been merged into {thing.title}, so nothing was changed; "
                     f"use {thing.id} if you mean all of that."
@@ -220,14 +220,17 @@ class Reader(Closing):
         return View(image, *description, bool(packed.taught), packed.taught == AGREED, embeddings)
 
     def _read[Found](self, read: Callable[[Connection], Found]) -> Found:
-        """A run reads past another program's lock. Views never change, and carry checksums."""
+        """Call `read` in a snapshot. In a run, ignore another program's lock.
+
+        That is safe because views never change, and carry checksums.
+        """
         try:
             with self.sql.snapshot(0 if self._polled else None):
                 return read(self.sql)
         except NoRoom as error:
             if not self._polled:
                 raise
-            if not self.sql.original.is_replaced():
+            if not self.sql.opened.is_replaced():
                 with (
                     suppress(FoveateError),
                     closing(Connection(self.path, writable=False, unlocked=True)) as unlocked,
@@ -236,8 +239,8 @@ class Reader(Closing):
             self._version = None  # so that the caller takes up later what it misses now
             raise Missing(str(error)) from error
 
-    def _present_id(self, object_id: int) -> int | None:
-        found: int | None = self.sql.value(_PRESENT_ID, object_id)
+    def _current_id(self, object_id: int) -> int | None:
+        found: int | None = self.sql.value(_CURRENT_ID, object_id)
         return found
 
     def _objects(self, clause: str, *values: object) -> list[StoredObject]:

@@ -17,7 +17,7 @@ LONGEST_NAME = 255  # characters; any file name fits
 FEATURES = 42
 KEYPOINT_COLUMNS = 5
 DESCRIPTOR_BYTES = 128
-AGREED = 2  # `taught`, for a view whose outline is where two photos agree
+AGREED = 2  # the value of `taught` for a view that was outlined by what two photos share
 
 
 class StoredObject(Struct, frozen=True):
@@ -79,7 +79,10 @@ class Description(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class PackedView:
-    """Two are equal whatever was added later, so a view is known again with or without vectors."""
+    """A view as bytes.
+
+    Equality ignores `embeddings` and `origin`, which a stored view may gain later.
+    """
 
     description: Description
     jpeg: bytes

@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from foveate.nodes.database.connection import Connection
 from foveate.nodes.database.errors import damaged
-from foveate.nodes.database.ids import FAMILY, present
+from foveate.nodes.database.ids import ALL_IDS, current_id
 from foveate.nodes.database.records import DESCRIPTOR_BYTES, checksum
 
 type Kind = Literal["never-again", "not"]
-type Exemplar = dict[str, bytes]  # one look of a thing: its vectors by name, and `DESCRIPTORS`
+type Exemplar = dict[str, bytes]  # one view's embeddings by name, and its `DESCRIPTORS`
 
 DESCRIPTORS = "sift"
 
@@ -29,7 +29,7 @@ class Refusal(Struct, frozen=True):
 
 
 class Refusals:
-    """Objects are given by their present ids. Writes need a transaction round them."""
+    """Objects are given by their current ids. Writes need a transaction round them."""
 
     def __init__(self, sql: Connection) -> None:
         self._sql = sql
@@ -38,7 +38,7 @@ class Refusals:
         rows = self._sql.rows(
             "SELECT refusals.id, kind, coalesce(objects.id, object), "
             "coalesce(objects.name, refusals.name), made_at FROM refusals LEFT JOIN objects "
-            f"ON kind = 'not' AND objects.id = {present('refusals.object')} ORDER BY refusals.id"
+            f"ON kind = 'not' AND objects.id = {current_id('refusals.object')} ORDER BY refusals.id"
         )
         return [Refusal(*row) for row in rows]
 
@@ -78,7 +78,9 @@ class Refusals:
 
     def parted(self) -> set[frozenset[int]]:
         """The pairs of objects that a user has said are two things."""
-        query = f"SELECT {present('partings.first')}, {present('partings.second')} FROM partings"
+        query = (
+            f"SELECT {current_id('partings.first')}, {current_id('partings.second')} FROM partings"
+        )
         return set(map(frozenset, self._sql.rows(query)))
 
     def part(self, first: int, second: int) -> None:
@@ -86,13 +88,13 @@ class Refusals:
 
     def reunite(self, object_id: int) -> None:
         """Drop the partings that a merge into this object has overruled."""
-        query = f"DELETE FROM partings WHERE first IN {FAMILY} AND second IN {FAMILY}"
+        query = f"DELETE FROM partings WHERE first IN {ALL_IDS} AND second IN {ALL_IDS}"
         self._sql.rows(query, object_id)
 
     def erase(self, object_id: int) -> None:
         """Drop all that concerns an object which is being forgotten."""
         for test in (
-            f"partings WHERE first IN {FAMILY} OR second IN {FAMILY}",
-            f"refusals WHERE kind = 'not' AND object IN {FAMILY}",
+            f"partings WHERE first IN {ALL_IDS} OR second IN {ALL_IDS}",
+            f"refusals WHERE kind = 'not' AND object IN {ALL_IDS}",
         ):
             self._sql.rows(f"DELETE FROM {test}", object_id)

@@ -11,7 +11,7 @@ from foveate.stream.errors import InputError
 
 
 def forget_views(store: Store, view_ids: Collection[int]) -> list[int]:
-    """Returns the objects that have lost one."""
+    """Erase views, and return the objects that have lost one."""
     with store.transaction():
         owners = _owners(store, view_ids, "forget the object instead")
         for view_id in view_ids:
@@ -23,7 +23,7 @@ def split(store: Store, view_ids: Collection[int]) -> int:
     """Move views to a new object, which is parted from those that they leave."""
     with store.transaction():
         owners = _owners(store, view_ids, "leave it at least one")
-        # Seen again, or the size limit would take first what a user has just sorted out.
+        # Marked as seen again, or the size limit could erase what the user has just sorted out.
         object_id = store.sql.insert(
             "INSERT INTO objects (learned_at, seen_again) VALUES (?, 1)", time.time()
         )
@@ -77,7 +77,7 @@ def unmerge(store: Store, object_id: int) -> Merge:
 
 
 def _owners(store: Store, view_ids: Collection[int], advice: str) -> list[int]:
-    """The objects of these views, each of which must have another."""
+    """The objects of these views. Raises if one of them would have no view left."""
     if not view_ids:
         raise InputError("Give at least one view.")
     taken = defaultdict(set)

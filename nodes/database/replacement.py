@@ -1,4 +1,7 @@
-"""Noticing that the file is no longer the one that was opened. Ids mean other things there."""
+"""Noticing that the database was deleted or replaced while open.
+
+The same ids mean other objects in another file, so a run must not write to it.
+"""
 
 import os
 from pathlib import Path
@@ -7,11 +10,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from foveate.nodes.database.connection import Connection
 
-_WITNESSES = 8  # newest views, by whose checksums the file is known again
+_SAMPLED_VIEWS = 8  # the newest, whose checksums show whether the contents are the same
 
 
-class Original:
-    """The file as a connection knows it."""
+class OpenedFile:
+    """What a connection remembers of the file that it opened."""
 
     def __init__(self, sql: Connection) -> None:
         self._sql = sql
@@ -19,30 +22,34 @@ class Original:
         self._journal = Path(f"{sql.path.resolve()}-journal")
         self._status = self._stat()
         self._last_view: int | None = None
-        self._witnesses: list[tuple[int, int]] = []
-        self.overwritten = False  # as `cp` does; the old contents are then gone for good
+        self._samples: list[tuple[int, int]] = []
+        self.overwritten = False  # in place, as by `cp`, so that the old contents are gone
 
     def is_replaced(self) -> bool:
         now, then = self._stat(), self._status
         return self.overwritten or not (now and then and os.path.samestat(now, then))
 
     def is_readable(self) -> bool:
-        """A deleted file is, except beside its successor's journal: SQLite would roll that back."""
+        """Whether the opened contents can still be read.
+
+        A deleted file can, unless a new file at its path has a journal: SQLite would roll that
+        back.
+        """
         return not (self.overwritten or (self.is_replaced() and self._journal.exists()))
 
     def compare(self) -> None:
-        """Within a transaction, see that no view has changed and no view's id is free again."""
+        """Within a transaction, set `overwritten` if a view differs or the last view id fell."""
         checksums = "SELECT view, checksum FROM descriptions"
         last = self._sql.value("SELECT seq FROM sqlite_sequence WHERE name = 'views'") or 0
         self.overwritten |= last < (self._last_view or 0) or any(
-            self._sql.rows(f"{checksums} WHERE view = ? AND checksum != ?", *witness)
-            for witness in self._witnesses
+            self._sql.rows(f"{checksums} WHERE view = ? AND checksum != ?", *sample)
+            for sample in self._samples
         )
-        self._witnesses = self._sql.rows(f"{checksums} ORDER BY view DESC LIMIT {_WITNESSES}")
+        self._samples = self._sql.rows(f"{checksums} ORDER BY view DESC LIMIT {_SAMPLED_VIEWS}")
         self._last_view = last
 
-    def note_nonsense(self) -> None:
-        """A file that made sense before, and no longer does, is a copy that is half done."""
+    def note_unreadable(self) -> None:
+        """A file that was valid and now is not is taken to be half overwritten by a copy."""
         self.overwritten |= self._last_view is not None
 
     def _stat(self) -> os.stat_result | None:

@@ -129,5 +129,5 @@ VERSION = len(_ADDED)
 
 
 def statements(*, after: int = 0, up_to: int = VERSION) -> list[str]:
-    """What turns one format into a later one."""
+    """The SQL that turns format `after` into format `up_to`."""
     return [statement for added in _ADDED[after:up_to] for statement in added]

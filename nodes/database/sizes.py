@@ -1,4 +1,4 @@
-"""Each object's longest side. What a user gave counts before what depth has measured."""
+"""Each object's longest side. A size that a user gave wins over one that depth measured."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from foveate.nodes.database.batch import Batch
 from foveate.nodes.database.connection import Connection
-from foveate.nodes.database.ids import FAMILY, present
+from foveate.nodes.database.ids import ALL_IDS, current_id
 from foveate.stream.errors import InputError
 
 SMALLEST, LARGEST = 1e-6, 1e6  # metres
@@ -29,7 +29,7 @@ class Sizes:
 
     def load(self) -> dict[int, Size]:
         rows = self._sql.rows(
-            f"SELECT {present('sizes.object')} AS heir, metres, measured FROM sizes "
+            f"SELECT {current_id('sizes.object')} AS heir, metres, measured FROM sizes "
             "ORDER BY measured DESC, object = heir"
         )
         self._stored = {heir: Size(metres, bool(measured)) for heir, metres, measured in rows}
@@ -53,7 +53,7 @@ class Sizes:
     def offer(self, object_id: int, size: Size) -> None:
         """Within a transaction, store a size unless the object has one that a user gave."""
         self._sql.rows(
-            f"INSERT INTO sizes SELECT id, ?2, ?3 FROM objects WHERE id = {present('?1')} "
+            f"INSERT INTO sizes SELECT id, ?2, ?3 FROM objects WHERE id = {current_id('?1')} "
             "ON CONFLICT DO UPDATE SET metres = ?2, measured = ?3 WHERE measured",
             *(object_id, size.metres, size.measured),
         )
@@ -61,7 +61,7 @@ class Sizes:
     def give(self, object_id: int, metres: float | None) -> None:
         """Within a transaction, store a user's size, or erase whichever the object has."""
         if metres is None:
-            self._sql.rows(f"DELETE FROM sizes WHERE object IN {FAMILY}", object_id)
+            self._sql.rows(f"DELETE FROM sizes WHERE object IN {ALL_IDS}", object_id)
         elif isinstance(metres, int | float) and SMALLEST <= metres <= LARGEST:
             self._sql.rows("INSERT OR REPLACE INTO sizes VALUES (?, ?, 0)", object_id, metres)
         else:

@@ -55,9 +55,9 @@ class Store(Reader):
                 self._lock = None
 
     def claim_learning(self, camera: str | None = None) -> None:
-        """Become the one learner of this camera's name, or of none, until `close`."""
+        """Take the lock that lets one run learn for each camera's name, until `close`."""
         if self._lock is None:
-            if not has_learner(self.path):  # which has checked it, and would be held up
+            if not has_learner(self.path):  # a running learner has verified the file already
                 self.verify()
             self._lock = LearnerLock(self.path, camera)
             self.sizes.remembering = True
@@ -70,7 +70,7 @@ class Store(Reader):
         return self.sql.transaction()
 
     def changed(self) -> bool:
-        self.batch.save_if_due()  # a run asks on every frame, so none is left waiting
+        self.batch.save_if_due()  # a run calls this on every frame, so no write waits long
         return super().changed()
 
     def add_object(self, views: Iterable[View], name: str | None = None) -> tuple[int, list[int]]:
@@ -95,9 +95,10 @@ class Store(Reader):
             return self._insert_view(self.resolve(object_id), packed)
 
     def add_named(self, name: str, view: View) -> int:
-        """Give the object of this name a view, unless it has that very one. It may be new.
+        """Add a view to the object of this name, which is made if it is new. Returns its id.
 
-        Raises `SamePicture` if only another name has that view, as nothing could tell them apart.
+        Nothing is added if the object has that very view. Raises `SamePicture` if only another
+        named object has it, as nothing could tell the two apart.
         """
 
         packed = pack(view)
@@ -129,7 +130,10 @@ class Store(Reader):
                 self.require_room(0)
 
     def adopt(self, thing: StoredObject, views: Iterable[PackedView], into: int | None) -> int:
-        """Take over another file's object: into one of ours, or under its own id if that is new."""
+        """Store another file's object, and return its id here.
+
+        Its views join the object `into`. With None it is new, and keeps its id if that is unused.
+        """
         with self._growing():
             if into is None:
                 into = self.sql.insert(
@@ -142,13 +146,13 @@ class Store(Reader):
             self._inherit(into, thing)
             return into
 
-    def adopt_history(
+    def adopt_aliases(
         self, aliases: Mapping[int, int], merges: Mapping[int, Merge], last_id: int
     ) -> None:
         """Take over another file's aliases, and never give out an id that it has used."""
         with self.transaction():
             for alias, object_id in aliases.items():
-                if self._present_id(alias) is None and (heir := self._present_id(object_id)):
+                if self._current_id(alias) is None and (heir := self._current_id(object_id)):
                     self.sql.rows("INSERT INTO aliases VALUES (?, ?)", alias, heir)
                     if alias in merges:
                         self._record(merges[alias])
@@ -215,11 +219,11 @@ class Store(Reader):
                 self.sql.rows(f"PRAGMA user_version = {schema.VERSION}")
             largest = self._largest_write or self.sql.value("SELECT max(bytes) FROM views") or 0
             location.check_space(self.path, largest)
-            self.history.shed(largest)
+            self.history.erase_oldest(largest)
             if self.used_bytes() + largest <= self._limit:
                 return []
             spared = {*keep, *filter(self._presence.is_seen_again, self.names() | self.aliases())}
-            spared = {self._present_id(int(object_id)) or 0 for object_id in spared}
+            spared = {self._current_id(int(object_id)) or 0 for object_id in spared}
             expendable = [row for row in self.sql.rows(_EXPENDABLE) if row[0] not in spared]
             self.require_room(largest - sum(size for _, size in expendable))
             forgotten = []
@@ -231,9 +235,9 @@ class Store(Reader):
             return forgotten
 
     def require_room(self, size: int) -> None:
-        """The history gives way, if that is enough."""
+        """Erase old visits until `size` more bytes fit. Raises `NoRoom` if they cannot."""
         with self.transaction():
-            self.history.shed(size)
+            self.history.erase_oldest(size)
             if self.used_bytes() + size > self._limit:
                 raise NoRoom(
                     f"The database {self.path} is at its limit of {self._limit / 1e6:g} MB; "
@@ -242,6 +246,7 @@ class Store(Reader):
 
     @contextmanager
     def _growing(self) -> Iterator[None]:
+        """A transaction that is undone if it takes the file over its size limit."""
         with self.transaction():
             before = self.used_bytes()
             yield
@@ -285,6 +290,7 @@ class Store(Reader):
         self.sql.rows("INSERT INTO merges VALUES (?, ?, ?, ?, ?, ?)", *merge)
 
     def _inherit(self, heir: int, old: StoredObject) -> None:
+        """Give `heir` the name of `old` if it has none, and the wider of their dates."""
         self.sql.rows(
             "UPDATE objects SET name = coalesce(name, ?), learned_at = min(learned_at, ?) "
             "WHERE id = ?",

@@ -103,7 +103,7 @@ def _copy(source: Reader, target: Store, *, history: bool = True) -> Imported:
                 _take(target, thing, views, known, parted, report)
     if unused:
         heirs = {old: report.ids[new] for old, new in aliases.items() if new in report.ids}
-        target.adopt_history(heirs, merges, source.last_id())
+        target.adopt_aliases(heirs, merges, source.last_id())
     _copy_corrections(source, target, report.ids)
     if history:
         _copy_history(source, target, report.ids, restore=unused)
@@ -129,7 +129,10 @@ def _copy_corrections(source: Reader, target: Store, ids: dict[int, int]) -> Non
 
 
 def _copy_history(source: Reader, target: Store, ids: dict[int, int], *, restore: bool) -> None:
-    """A restore keeps each visit under its own id, so that undoing a merge gives it back."""
+    """Copy the visits and the last-seen pictures.
+
+    A restore keeps each visit under the id that it was recorded for, so that merges can be undone.
+    """
     aliases = source.aliases()
     homes = ids | {
         old: old if restore else ids[heir] for old, heir in aliases.items() if heir in ids
@@ -137,12 +140,12 @@ def _copy_history(source: Reader, target: Store, ids: dict[int, int], *, restore
     for entries in source.history.entries():
         with target.transaction():
             target.history.add([e.under(homes[e.visit.id]) for e in entries if e.visit.id in homes])
-            target.history.shed(0)
+            target.history.erase_oldest(0)
     for old, new in ids.items():
         if seen := source.history.picture(old):
             with target.transaction():
                 target.history.adopt_picture(new, seen)
-                target.history.shed(0)
+                target.history.erase_oldest(0)
 
 
 def _batches(
@@ -175,6 +178,7 @@ def _take(
     parted: set[frozenset[int]],
     report: Imported,
 ) -> None:
+    """Import one object: into ours of the same name or with a shared view, or else as a new one."""
     holders = [_holders(target, view, known) for view in views]
     relatives = [target.get(holder) for holder in sorted(set().union(*holders))]
     into = target.named(thing.name) if thing.name else None

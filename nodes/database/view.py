@@ -10,8 +10,8 @@ lazy from foveate.kernels.geometry.homography import as_points, similarity  # ne
 lazy from foveate.kernels.geometry.polygons import inside
 
 MARGIN = 8  # pixels kept around an outline, so that keypoints can be computed again from the crop
-MAX_KEYPOINTS = 500  # of a learned view
-SPREAD = 0.17  # σ of where an unbounded object is, as a share of its photo's width and height
+MAX_KEYPOINTS = 500  # of a learned view, which bounds its bytes and the time to match it
+SPREAD = 0.17  # σ of the object's place in a whole-photo view, as a share of the photo's sides
 
 
 @dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
@@ -27,13 +27,21 @@ class View:
 
 
 def focus(outline: Array, taught: bool) -> Array:
-    """1 / width and 1 / height of a taught photo in which nothing bounds the object; else zeros."""
+    """The scale that `centrality` needs: (1 / width, 1 / height), or zeros.
+
+    Only a view that is a whole taught photo has one. It is known by its outline, a rectangle that
+    starts at the photo's top left corner.
+    """
     unbounded = taught and len(outline) == 4 and outline[0].tolist() == [-0.5, -0.5]
     return 1 / (outline[2] + 1) if unbounded else np.zeros(2, np.float32)
 
 
 def centrality(focus: Array, points: Array) -> Array:
-    """How surely a view's points are on its object. People aim the camera at what they teach."""
+    """For (N, 2) points of a view, how likely each is to lie on the object, from 0 to 1.
+
+    In a whole photo that falls off from the middle, as people aim the camera at what they teach. In
+    an outlined view it is 1.
+    """
     offsets = points * focus - 0.5 * (focus > 0)
     return np.asarray(np.exp((offsets[..., 0] ** 2 + offsets[..., 1] ** 2) / (-2 * SPREAD**2)))
 

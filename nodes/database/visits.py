@@ -12,6 +12,7 @@ from foveate.stream.results import Sighting
 
 GAP = 1.0  # seconds out of view that end a visit, unless the same track comes back
 _SAMPLE = 65_536  # bytes that a fingerprint reads at a file's start, middle and end
+_SAMPLED_FILES = 16  # the most files of a folder that a fingerprint reads
 
 
 class Visit(Struct, frozen=True, omit_defaults=True):
@@ -65,7 +66,7 @@ class Stays:
         return over
 
     def merge(self, old: int, heir: int) -> None:
-        """Let the visit that is under way for a merged id go on as its heir's."""
+        """Continue the open visit of a merged id under `heir`, the id that it was merged into."""
         both = [self.open.pop(id_) for id_ in (old, heir) if id_ in self.open]
         self._tracks.setdefault(heir, self._tracks.pop(old))
         self.open[heir] = replace(
@@ -86,13 +87,13 @@ class Stays:
 
 
 def fingerprint(path: Path | str, topic: str | None = None) -> str:
-    """Tells a file or a folder of them from any other, wherever it is moved or copied to.
+    """A hash of samples of a file or folder, which stays the same if that is moved or copied.
 
-    Each topic of a bag is a recording of its own.
+    Each topic of a bag counts as a recording of its own.
     """
     path, digest = Path(path), hashlib.blake2b(ascii(topic).encode(), digest_size=16)
     files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
-    for file in files[:: len(files) // 16 + 1]:
+    for file in files[:: len(files) // _SAMPLED_FILES + 1]:
         size = file.stat().st_size
         digest.update(f"{len(files)} {size}".encode())
         with file.open("rb") as stream:

@@ -4,7 +4,10 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final
+
+lazy from rosbags.interfaces import Connection
+lazy from rosbags.rosbag2 import Writer
 
 from foveate.nodes.outputs.sink import Sink
 from foveate.nodes.outputs.writable import check_writable
@@ -12,10 +15,6 @@ from foveate.nodes.ros import detections_2d, detections_3d, message_types, seria
 from foveate.nodes.settings.camera import CameraSettings
 from foveate.stream.errors import FoveateError, InputError
 from foveate.stream.messages import Header, Recognized
-
-if TYPE_CHECKING:
-    from rosbags.interfaces import Connection
-    from rosbags.rosbag2 import Writer
 
 TOPIC = "/foveate/detections"
 TOPIC_3D = "/foveate/detections_3d"  # from the first position on
@@ -60,8 +59,6 @@ class BagOut(Sink):
             writer.write(self._topics[topic], self._logged, serialized(message))
 
     def _open(self) -> Writer:
-        from rosbags.rosbag2 import Writer
-
         writer = Writer(self._path, version=_BAG_VERSION)
         writer.open()
         self._writer = writer

@@ -42,7 +42,7 @@ def _system_fonts() -> list[Path]:
 
 
 def _coverage(path: Path, letters: list[str]) -> int:
-    """A font draws the same box for every letter that it lacks."""
+    """How many of the letters a font has. It draws the same box for every one that it lacks."""
     try:
         font = ImageFont.truetype(path, 16, layout_engine=ImageFont.Layout.BASIC)
         box = bytes(font.getmask(_IN_NO_FONT))

@@ -43,7 +43,7 @@ def _holds_json(path: Path) -> bool:
 
 
 def _has_mark(mark: str, path: Path) -> bool:
-    """WebP and PDF keep their metadata at the end, and the other formats at the start."""
+    """Search both ends of a file: WebP and PDF keep their metadata last, and others first."""
     with path.open("rb") as file:
         file.seek(-min(_SAMPLE, path.stat().st_size), os.SEEK_END)
         return mark.encode() in file.read() + _head(path)

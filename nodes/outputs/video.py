@@ -67,7 +67,7 @@ class VideoOut(Sink):
 
 
 def _video_size(width: int, height: int) -> tuple[int, int]:
-    """Browsers play only even sizes."""
+    """The picture's size within `_MAX_SIDE`, made even, as browsers play only even sizes."""
     zoom = min(1, _MAX_SIDE / max(width, height))
     width, height = max(round(width * zoom), 1), max(round(height * zoom), 1)
     return width + width % 2, height + height % 2

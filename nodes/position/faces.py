@@ -16,14 +16,16 @@ from foveate.nodes.database.view import View
 from foveate.nodes.recognition.tracking.planar import PlanarTracker
 
 _RECTANGULAR = 0.85  # share of its rectangle that an outline fills; a disc fills 0.79
-# The corners of a square, at the points where four samples stand for its whole area.
+# Four points that have the mean and variance of a whole unit square (Gauss-Legendre quadrature).
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / (2 * 3**0.5)
-_RATIO, _TOLERANCE, _FEWEST_PAIRS = 0.8, 3.0, 10
-_SAME_FACE = 0.6  # share of a view's patches that must be found
+_RATIO = 0.8  # of Lowe's ratio test, at his value
+_TOLERANCE = 3.0  # pixels by which a pair may miss the homography and still be an inlier
+_FEWEST_PAIRS = 10  # any four fit a homography, so a few more prove nothing
+_SAME_FACE = 0.6  # share of a view's patches that must align, for it to be the same side
 
 
 class Rectangle(NamedTuple):
-    """The smallest round an outline, with the width along the side that is nearer to level."""
+    """The smallest rectangle round an outline. Its width is the side that is nearer to level."""
 
     centre: Array
     axes: Array  # (2, 2): its width and its height, as vectors
@@ -48,9 +50,9 @@ class Rectangle(NamedTuple):
 class Model(NamedTuple):
     """Four points of a flat face."""
 
-    pixels: Array  # in its view
-    points: Array  # the same from its middle, along its own axes
-    sides: Array
+    pixels: Array  # (4, 2), in the view
+    points: Array  # (4, 2): the same points from the face's middle, along its own axes
+    sides: Array  # the face's width and height, in pixels
 
 
 @lru_cache(maxsize=64)
@@ -84,6 +86,9 @@ def front_in(front: View, view: View) -> Array | None:
 
 
 def aligned_pose(view: View, pose: Array, pyramid: Pyramid) -> Array | None:
-    """Keypoints place a view to a pixel or two, which is too rough to tell a slant by."""
+    """Refine a view's homography by aligning its patches. None if too few align.
+
+    Keypoints place a view only to a pixel or two, which is too rough to tell a slant by.
+    """
     aligned = PlanarTracker(view, PlanarTracker(view, pose, pyramid).pose, pyramid)
     return aligned.pose if aligned.held and aligned.inlier_ratio >= _SAME_FACE else None

@@ -21,9 +21,11 @@ from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.retrieval import PRINTED
 from foveate.stream.results import Sighting
 
-_FEWEST_SIZES, _MOST_SIZES = 5, 300  # a track's latest measurements, from which a size is taken
-_SAME_SIZE = 0.02
+_FEWEST_SIZES = 5  # frames that must measure a track before its size is stored
+_MOST_SIZES = 300  # the latest measurements that count: ten seconds at 30 frames a second
+_SAME_SIZE = 0.02  # share by which a size must change to be stored again, so that noise is not
 _BORDER = 2  # pixels within which an outline touches the picture's edge
+# a rectangle's centre, and the middles of its sides
 _CROSS = np.array([[0, 0], [-0.5, 0], [0.5, 0], [0, -0.5], [0, 0.5]])
 
 
@@ -64,9 +66,12 @@ class Locator:
         self._tracks: dict[int, _Memory] = {}
 
     def locate(self, thing: Sighting, seen: Print | None, depth: Array | None) -> None:
-        """Depth comes first. Where there is too little, a known size stands in."""
+        """Fill in a sighting's position, orientation and extent, as far as they can be known.
+
+        Depth is used if there is enough of it, and else the object's known size.
+        """
         if seen and len(seen.view.keypoints) < PRINTED:
-            seen = None  # an apple's few spots fit a homography too, and its middle seems flat
+            seen = None  # not a print: a few spots on a round thing fit a homography too
         size = self._catalog.size(thing.id)
         memory = self._tracks.setdefault(thing.track, _Memory())
         if seen and (views := self._catalog.views_of(thing.id)) != memory.views:
@@ -108,7 +113,7 @@ class Locator:
         return rough and rough.scaled(surface.depth)
 
     def _on_plane(self, face: Print, plane: Array) -> _Placement | None:
-        """The outline is laid on the measured plane, which undoes any slant of the stored view."""
+        """Project the view's outline onto the measured plane, which undoes the view's own slant."""
         model = model_of(face.view)
         pixels = project(face.pose, model.pixels)
         if (rays := self._rays(pixels)) is None:
@@ -124,6 +129,7 @@ class Locator:
         return _Placement(middle, bounds.sides, rotation)
 
     def _by_print(self, face: Print, memory: _Memory) -> _Placement | None:
+        """Place a flat face by its homography, with lengths in its view's pixels."""
         model = model_of(face.view)
         rays = self._rays(project(face.pose, model.pixels))
         if rays is None or not (pose := pose_from_rays(model.points, rays, memory.rotation)):
@@ -133,7 +139,7 @@ class Locator:
         return _Placement(middle, model.sides, memory.rotation if face.view.taught else None)
 
     def _by_outline(self, thing: Sighting) -> _Placement | None:
-        """As if it faced the camera, at a depth of 1."""
+        """Place a thing as if it faced the camera, at a depth of 1."""
         rays = self._rays(Rectangle.around(np.array(thing.outline)).at(_CROSS))
         if rays is None or not (sides := np.hypot(*(rays[2::2] - rays[1::2]).T)).any():
             return None
@@ -145,7 +151,7 @@ class Locator:
         return np.array(rays) if all(rays) else None
 
     def _remember(self, object_id: int, placement: _Placement | None, memory: _Memory) -> None:
-        """What is slanted or partly hidden seems smaller, so the upper quartile counts."""
+        """Store the upper quartile of a track's sizes, as slant and occlusion only shrink them."""
         if not (placement and placement.whole):
             return
         memory.sizes.append(float(placement.sides.max()))

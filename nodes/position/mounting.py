@@ -1,4 +1,4 @@
-"""From the upright picture's frame to that of the camera as it is mounted, which ROS names."""
+"""From the upright picture's axes to those of the camera as it is mounted, for ROS."""
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,7 +12,10 @@ from foveate.stream.results import Sighting
 def in_camera_frame(
     thing: Sighting, camera: CameraSettings
 ) -> tuple[tuple[float, float, float] | None, Quaternion | None]:
-    """A position and an orientation. Mirroring is the picture's fault, so only the turn counts."""
+    """A sighting's position and orientation in the camera's optical frame.
+
+    Only `rotate` is undone. `mirror` corrects the picture, and does not move the camera.
+    """
     if not camera.quarter_turns:
         return thing.position, thing.orientation
     mount = replace(camera, mirror=False)

@@ -55,7 +55,7 @@ def locate_in_photo(
     catalog: Catalog,
     bearings: Bearings,
 ) -> None:
-    """A thing's track is the number of its match, from 1."""
+    """Fill in the positions of a photo's sightings. Track n belongs to `matches[n - 1]`."""
     if not (things and bearings.known):
         return
     locator, pyramid = Locator(catalog, bearings, (image.shape[1], len(image))), Pyramid(image)

@@ -6,7 +6,7 @@ import numpy as np
 from foveate.kernels.arrays import Array
 
 _CAMERA = np.eye(3)
-_DECISIVE = 3.0  # times smaller an error must be, to overrule the last frame
+_DECISIVE = 3.0  # a pose whose error is this many times smaller wins, whatever the last frame had
 
 
 def pose_from_rays(points: Array, rays: Array, last: Array | None) -> tuple[Array, Array] | None:
@@ -32,7 +32,10 @@ def pose_from_rays(points: Array, rays: Array, last: Array | None) -> tuple[Arra
 
 
 def pose_from_points(points: Array, placed: Array) -> tuple[Array, Array]:
-    """The same, onto (N, 3) measured points of a plane. `points` are centred, and at any scale."""
+    """The rotation and the shift that take (N, 2) points of a plane onto (N, 3) measured ones.
+
+    `points` must be centred, and may have any scale.
+    """
     shift = placed.mean(axis=0)
     left, _, right = np.linalg.svd((placed - shift).T @ points, full_matrices=False)
     across, down = (left @ right).T

@@ -18,15 +18,18 @@ from foveate.kernels.segmentation.masks import fill
 
 RELIEF = 0.015  # share of the depth by which a point must be nearer than a plane, to stand out
 _SIDE = 32  # samples across a thing, which bounds the work
-_RIM = 0.3  # share of the way from the outline to the innermost point
-_SURROUND = 0.15, 0.35  # its distances from the outline, in the thing's sizes
-_STANDING = 0.15  # share of a mask that must stand out
-_MOST = 0.5  # the share from which what stands out is the thing, whatever it touches
+_RIM = 0.3  # share of the way from the outline to the innermost point, whose depth is not used
+# the ring's inner and outer distance from the outline, in sides of the thing
+_SURROUND = 0.15, 0.35
+_STANDING = 0.15  # share of a mask that must stand out; with less, the thing counts as flush
+_MOST = 0.5  # share of a mask from which all that stands out counts, even if it joins the surround
 _FLUSH = 0.7  # share of a mask that must have depth, if too little stands out
 _FLAT = 0.8  # share of a thing's points that lie on a plane, if it is flat
-_ROUGHNESS = 0.005, 0.02  # how far from it they may be: of the depth, or of the thing's size
-_FEWEST = 8  # samples
-_TRIALS = np.random.default_rng(0).random((32, 3))  # fixed, so that a replay is exact
+# how far a point on a plane may be from it: the larger of these shares of the depth and of the
+# thing's size
+_ROUGHNESS = 0.005, 0.02
+_FEWEST = 8  # samples; fewer are too few for a plane or a median
+_TRIALS = np.random.default_rng(0).random((32, 3))  # RANSAC's triples; fixed, so a replay is exact
 _FITTED = 256  # the most samples that a plane is fitted to
 
 
@@ -41,7 +44,10 @@ class Surface(NamedTuple):
         return float(np.median(self.metres))
 
     def plane(self, size: float) -> Array | None:
-        """None unless it is flat. `size` is the thing's, as a share of its depth."""
+        """The plane that the thing lies in, or None if it is not flat.
+
+        `size` is its longest side, as a share of its depth.
+        """
         tolerance = max(_ROUGHNESS[0], _ROUGHNESS[1] * size)
         plane = fit_plane(self.pixels, self.metres, tolerance)
         if plane is None:
@@ -127,7 +133,7 @@ def fit_plane(pixels: Array, metres: Array, tolerance: float) -> Array | None:
     every = len(metres) // _FITTED + 1
     pixels, metres = pixels[::every], metres[::every]
     centre = pixels.mean(axis=0)
-    terms = np.c_[pixels - centre, np.ones(len(metres))] * metres[:, None]  # times a plane is 1
+    terms = np.c_[pixels - centre, np.ones(len(metres))] * metres[:, None]  # terms @ plane = 1
     triples = terms[(_TRIALS * len(terms)).astype(int)]
     triples = triples[abs(np.linalg.det(triples)) > 1e-6]
     if not len(triples):

@@ -8,7 +8,7 @@ import cv2
 import pytest
 
 import foveate
-from foveate.experiments.labels import Label, read_sheets
+from foveate.experiments.labels import Label, read_label_files
 from foveate.experiments.scoring import IdScores, NameScores, Scorer
 from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
 from foveate.stream.results import Event, Result, Sighting
@@ -85,7 +85,7 @@ def test_films_are_taken_in_order_and_a_frame_may_be_labelled_as_empty(tmp_path)
     for number in 10, 2:
         (tmp_path / f"{number}.mp4").touch()
         (tmp_path / f"{number}.csv").write_text(f"frame,{BOXES}5,tea,0,0,100,100,0\n9\n,,,\n")
-    first, second = read_sheets(tmp_path, set())
+    first, second = read_label_files(tmp_path, set())
     assert (first.video.name, second.video.name) == ("2.mp4", "10.mp4")
     assert first.labels == {5: [Label("tea", LEFT, False)], 9: []}
 
@@ -162,4 +162,4 @@ def test_a_missing_extra_is_named_before_the_work(shelf, missing, arguments):
     command = [sys.executable, "-c", code, "evaluate", *arguments.split()]
     done = subprocess.run(command, capture_output=True, text=True, cwd=shelf)
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
-    assert "foveate[experiments]" in done.stderr
+    assert done.stderr.endswith(f"{sys.executable} -m pip install {missing}\n")

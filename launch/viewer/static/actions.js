@@ -6,7 +6,7 @@ import { relabel } from "./live/corrections.js";
 import { ask, note, pickPartner, portrait, portraits } from "./questions.js";
 import { several, title } from "./words.js";
 
-/** Each of these resolves to the object as it is afterwards, or to null if the user drew back. */
+/** Each of these resolves to the object as it is afterwards, or to null if the user cancelled. */
 export async function rename(thing, name, anyway = false) {
   try {
     const renamed = await edit("rename", { object: seen(thing), name, anyway });

@@ -29,7 +29,7 @@ export async function get(path, query = {}, patience = DATABASE_PATIENCE_MS) {
   return (await ask(path, query, patience)).json();
 }
 
-/** The object that an id or a name leads to now, or null if it has been forgotten. */
+/** The object that an id or a name stands for now, or null if it has been forgotten. */
 export function lookUp(key) {
   return get("object", { key }).catch((error) => (error.missing ? null : Promise.reject(error)));
 }
@@ -42,7 +42,7 @@ export async function edit(path, body) {
   try {
     return await post(path, body);
   } finally {
-    update({ edits: state.edits + 1 }); // a refusal too shows that the page is behind
+    update({ edits: state.edits + 1 }); // also after a refused edit, which means that the page is out of date
   }
 }
 

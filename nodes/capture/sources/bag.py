@@ -3,7 +3,11 @@
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from rosbags.interfaces import Connection
+lazy from rosbags.rosbag2 import Reader
+lazy from rosbags.typesys.store import Typestore
 
 from foveate.nodes.capture.sources.dates import real_date
 from foveate.nodes.capture.sources.feed import Feed, Shot, Shots
@@ -17,11 +21,6 @@ from foveate.nodes.ros import message_types
 from foveate.stream.errors import FoveateError, InputError
 from foveate.stream.messages import CameraInfo
 
-if TYPE_CHECKING:
-    from rosbags.interfaces import Connection
-    from rosbags.rosbag2 import Reader
-    from rosbags.typesys.store import Typestore
-
 type Messages = Iterable[tuple[Connection, int, bytes]]
 type Wanted = Callable[[Reader, list[Connection]], Messages]
 
@@ -32,8 +31,9 @@ _INFO = "sensor_msgs/msg/CameraInfo"
 def open_bag(
     path: Path, name: str, topic: str | None, wanted: Wanted | None = None, depth: str | None = None
 ) -> Feed:
-    """`wanted` picks the messages to read, in place of `Reader.messages`. The topic `depth` is
-    no candidate for the pictures.
+    """Open a bag's image topic. `topic` is needed only if it has several besides `depth`.
+
+    `wanted` picks the messages to read, in place of `Reader.messages`.
     """
     types, reader = message_types(), open_reader(path, name)
     try:
@@ -49,8 +49,6 @@ def open_bag(
 
 
 def open_reader(path: Path, name: str) -> Reader:
-    from rosbags.rosbag2 import Reader
-
     try:
         reader = Reader(path)
         reader.open()

@@ -17,13 +17,15 @@ lazy from foveate.nodes.capture.sources.v4l2 import formats_of, why_unusable
 
 _LINUX = sys.platform == "linux"
 _JPEG = ("MJPG", "JPEG")
-# With those that OpenCV's V4L2 code converts to BGR.
+# JPEG, and the formats that OpenCV's V4L2 code converts to BGR.
 _READABLE = frozenset(
     {*_JPEG, "YUYV", "UYVY", "NV12", "NV21", "YU12", "YV12", "411P", "BGR3", "RGB3", "XR24", "AR24"}
     | {"GREY", "Y10 ", "Y12 ", "Y16 ", "BA81", "GBRG", "GRBG", "S910"}
 )
 _UNPLUGGED = "has stopped sending; it may be unplugged"
-_WAIT = 1  # seconds that one grab waits. OpenCV reads this only once, so longer waits are loops.
+# seconds that one grab waits. OpenCV reads this setting only once, so a longer wait is a loop of
+# grabs.
+_WAIT = 1
 _RETRY = 0.5  # seconds between attempts while macOS asks the user for permission
 _OLDEST = 10.0  # seconds; a stamp that is older comes from another clock than ours
 
@@ -96,7 +98,7 @@ class _Camera:
                 if (image := self._retrieve()) is not None:
                     return Shot(None, image, captured=captured)
                 broken = True
-            elif time.monotonic() - asked < _WAIT / 2:  # it was refused, and did not wait in vain
+            elif time.monotonic() - asked < _WAIT / 2:  # an error, and not a timeout
                 cause = self._why_unusable() if first else _UNPLUGGED
                 break
             if time.monotonic() >= deadline:
@@ -112,7 +114,7 @@ class _Camera:
         return None
 
     def _captured(self) -> float | None:
-        """V4L2 drivers stamp each frame on the monotonic clock, though a few do not."""
+        """The driver's stamp of the frame, or None if that is not on the monotonic clock."""
         stamp = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 if _LINUX else 0
         return stamp if stamp and 0 <= time.monotonic() - stamp < _OLDEST else None
 

@@ -8,12 +8,12 @@ from pathlib import Path
 lazy from PIL import ExifTags, Image
 
 _EARLIEST = datetime.fromisoformat("1990-01-01T00:00Z").timestamp()
-# Apple's own tag outlasts an export, which renews the other.
+# Apple's tag comes first, as exporting a video keeps that one and resets `creation_time`.
 _TAGS = ("com.apple.quicktime.creationdate", "creation_time")
 
 
 def real_date(seconds: float) -> float | None:
-    """None for a clock that was never set, or a simulation's: those count from 1904 or 1970."""
+    """The date, or None if it is too early: unset and simulated clocks start at 1904 or 1970."""
     return seconds if seconds >= _EARLIEST else None
 
 
@@ -27,7 +27,7 @@ def video_date(metadata: Mapping[str, str]) -> float | None:
 
 
 def photo_date(path: Path) -> float | None:
-    """By its EXIF, in this computer's time zone unless that names one."""
+    """The date in a photo's EXIF, in this computer's time zone unless the EXIF names one."""
     with suppress(OSError, KeyError, ValueError, TypeError, SyntaxError, OverflowError):
         with Image.open(path, formats=("JPEG", "HEIF")) as photo:
             tags = photo.getexif().get_ifd(ExifTags.IFD.Exif)

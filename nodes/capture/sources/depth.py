@@ -68,12 +68,12 @@ def _paired(
 
 
 class _DepthTopic(Closing):
-    """Reads beside the pictures, one message ahead."""
+    """A bag's depth topic, read one message ahead so that the nearest stamp can be chosen."""
 
     camera_info = None
 
     def __init__(self, bag: Path, topic: str, skew: float) -> None:
-        message_types()  # which names the extra, if that is missing
+        message_types()  # raises if rosbags is not installed
         self._reader, self._skew = open_reader(bag, str(bag)), skew
         self.name = f"{topic} within {1000 * skew:g} ms"
         self._topic = f"The depth topic {topic}"

@@ -22,7 +22,7 @@ from foveate.stream.messages import CameraInfo
 _CALIBRATION = "calibration.yaml"
 _NUMBER = re.compile(r"\d+(?:\.\d+)?", re.ASCII)
 _DATE_DIGITS = 10  # of seconds since 1970; more are a fraction, as in nanoseconds
-_OTHER_CLOCK = 86_400.0  # seconds between two first stamps that cannot count from the same zero
+_OTHER_CLOCK = 86_400.0  # seconds; first stamps that are further apart come from different clocks
 
 
 class DepthFolder(Closing):
@@ -41,10 +41,10 @@ class DepthFolder(Closing):
         calibration = folder / _CALIBRATION
         self.camera_info = read_camera_info(calibration) if calibration.exists() else None
         self._by_name = {path.stem: path for path in paths}
-        self._timed = all(_place(path)[1] for path in paths)
-        self._by_place = {_place(path)[0]: path for path in paths}
-        self._places = sorted(place for place in self._by_place if place is not None)
-        self._lead: float | None = None  # of the names' clock over the pictures'
+        self._timed = all(_key(path)[1] for path in paths)
+        self._by_key = {_key(path)[0]: path for path in paths}
+        self._keys = sorted(key for key in self._by_key if key is not None)
+        self._offset: float | None = None  # seconds from the pictures' clock to the names'
 
     def partner(self, shot: Shot, number: int) -> Array | None:
         path = self._by_name.get(shot.file.stem) if shot.file else None
@@ -55,28 +55,28 @@ class DepthFolder(Closing):
         """No file stays open."""
 
     def _nearest(self, shot: Shot, number: int) -> Path | None:
-        place, timed = _place(shot.file) if shot.file else (None, False)
-        if not self._places or (shot.file and place is None):
+        key, timed = _key(shot.file) if shot.file else (None, False)
+        if not self._keys or (shot.file and key is None):
             return None
-        if place is None or timed != self._timed:
-            place = self._time_of(shot) if self._timed else self._places[0] + number
-        at = bisect(self._places, place)
-        nearest = min(self._places[max(at - 1, 0) : at + 1], key=lambda p: abs(p - place))
-        return self._by_place[nearest] if abs(nearest - place) <= self._skew * self._timed else None
+        if key is None or timed != self._timed:
+            key = self._time_of(shot) if self._timed else self._keys[0] + number
+        at = bisect(self._keys, key)
+        nearest = min(self._keys[max(at - 1, 0) : at + 1], key=lambda p: abs(p - key))
+        return self._by_key[nearest] if abs(nearest - key) <= self._skew * self._timed else None
 
     def _time_of(self, shot: Shot) -> float:
         time = shot.stamp or 0.0
-        if self._lead is None:
-            lead = self._places[0] - time
-            self._lead = lead if abs(lead) > _OTHER_CLOCK else 0.0
-        return time + self._lead
+        if self._offset is None:
+            offset = self._keys[0] - time
+            self._offset = offset if abs(offset) > _OTHER_CLOCK else 0.0
+        return time + self._offset
 
 
 class DepthWriter:
     """Writes what a `DepthFolder` reads, for a recording. Raises `OSError`."""
 
     def __init__(self, folder: Path, info: CameraInfo | None, camera: CameraSettings) -> None:
-        folder.mkdir(0o700)  # it shows someone's home
+        folder.mkdir(0o700)  # private, as it may show someone's home
         self._folder = folder
         if info and len(info.k) == 9 and any(info.k):
             write_camera_info(folder / _CALIBRATION, upright_calibration(info, camera))
@@ -99,7 +99,7 @@ def read_depth(path: Path) -> Array:
     return as_millimetres(depth)
 
 
-def _place(path: Path) -> tuple[float | None, bool]:
+def _key(path: Path) -> tuple[float | None, bool]:
     """The last number in a name, and whether it is a time, which is then in seconds."""
     if not (numbers := _NUMBER.findall(path.stem)):
         return None, False

@@ -13,6 +13,8 @@ DEFAULT_RATE = 30.0  # frames a second, for pictures that carry no times
 
 
 class Shot(NamedTuple):
+    """A picture as its source gives it, before it is numbered and timed as a `Frame`."""
+
     stamp: float | None  # seconds, if the feed has a clock
     image: Array  # BGR
     header: Header | None = None  # from a bag
@@ -74,9 +76,9 @@ class Feed:
 class Clock:
     """Turns timestamps that may be missing, repeat or run backwards into times that only rise."""
 
-    _REORDER = 4.5  # a step back of more frames than this is a new timeline
-    _REPEATS = 4  # a stamp that repeats more often comes from a clock that stands still
-    _TICK = 0.001  # the least step, and the precision of a recording
+    _REORDER = 4.5  # frames; a stamp that steps back further starts a new timeline
+    _REPEATS = 4  # a stamp that repeats more often comes from a clock that has stopped
+    _TICK = 0.001  # seconds: the least step, and the precision of a recording
 
     def __init__(self, rate: float | None) -> None:
         self.period = 1 / (rate or DEFAULT_RATE)

@@ -7,9 +7,9 @@ from typing import cast
 
 import av
 
-_TICKS = 1000  # a second, as in Matroska
+_TICKS = 1000  # in a second, as in Matroska
 _TICK = Fraction(1, _TICKS)
-_USUAL_RATE = 30  # only a hint to the encoder
+_USUAL_RATE = 30  # frames a second; only a hint to the encoder
 _MP4_SUFFIXES = (".mp4", ".m4v", ".mov")
 # The file is written in pieces of half a second, each of which plays without the file's end.
 _MP4 = {"movflags": "empty_moov+default_base_moof", "frag_duration": "500000"}
@@ -57,7 +57,7 @@ class H264Writer:
         self._container.close()  # at zero latency, the encoder holds no frame back
 
     def _encoder_for(self, frame: av.VideoFrame) -> av.VideoCodecContext:
-        """H.264 can change its size in mid-stream, but an encoder cannot."""
+        """The encoder for this frame's size. A stream can change its size, but needs a new one."""
         if self._encoder is None:
             encoder = self._stream.codec_context
         elif (self._encoder.width, self._encoder.height) != (frame.width, frame.height):

@@ -93,7 +93,10 @@ def as_bgr(image: object) -> Array:
 
 
 def bits_in_use(samples: Array) -> int:
-    """Sensors of 10, 12 or 14 bits leave the top of 16 empty, and nothing in a file says so."""
+    """The bit depth that the brightest sample needs.
+
+    Sensors of 10, 12 or 14 bits leave the top of 16 empty, and nothing in a file says so.
+    """
     brightest = samples.max()
     return next((bits for bits in (8, 10, 12, 14) if brightest < 2**bits), 16)
 

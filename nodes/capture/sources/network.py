@@ -27,7 +27,7 @@ _FILE = re.compile(r"\.(mp4|m4v|mov|mkv|webm|avi|m3u8)($|\?)", re.IGNORECASE)
 def open_url(url: str, name: str, settings: SourceSettings, report: Report) -> Feed:
     scheme, _, rest = url.partition(":")
     url = f"{scheme.lower()}:{rest}"
-    # A file is never reopened, and segments come seconds apart, so both get more patience.
+    # Wait longer for a file, which is never reopened, and for HLS, which comes in segments.
     patience = max(settings.stall_timeout, settings.open_timeout if _FILE.search(url) else 0)
     container = open_container(url, name, _options(settings), (settings.open_timeout, patience))
     indexed = is_indexed_mp4(container)
@@ -36,7 +36,7 @@ def open_url(url: str, name: str, settings: SourceSettings, report: Report) -> F
     except InputError:
         if not (indexed and url.startswith("http")):
             raise
-    # Its index may come last, from a server that cannot go back to the frames.
+    # An MP4 whose index comes last cannot be streamed from a server that cannot seek.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         copy = Path(folder, "video")
         _download(url, name, settings, copy)

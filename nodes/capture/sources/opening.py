@@ -92,7 +92,10 @@ def _given_name(spec: Spec) -> str | None:
 
 
 def _without_secrets(url: str) -> str:
-    """Errs towards hiding too much: a password may hold any character, and a URL be mistyped."""
+    """A URL without its login and query.
+
+    It errs towards hiding too much, as a password may hold any character and a URL be mistyped.
+    """
     scheme = re.match(r"[a-zA-Z][a-zA-Z0-9+]*:/+|", url)
     assert scheme
     rest = url[scheme.end() :]
@@ -181,7 +184,7 @@ def _open_feed(
 
 def _open_path(path: Path, name: str, settings: SourceSettings, report: Report) -> Feed:
 
-    path.stat()  # a missing file may be a mistyped URL, which only `name` may show
+    path.stat()  # fail here, under `name`: a missing file may be a mistyped URL with a password
     suffix = path.suffix.lower()
     if is_bag(path):
         return bag.open_bag(path, name, settings.topic, depth=settings.depth)

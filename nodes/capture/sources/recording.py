@@ -22,7 +22,7 @@ _RGB, _FULL_RANGE = 0, 2  # FFmpeg's code points
 
 
 class Recorder:
-    """Encodes beside the stream. A failure, such as a full disk, ends only the recording."""
+    """Encodes on its own thread. A failure, such as a full disk, ends only the recording."""
 
     def __init__(self, path: Path, report: Report, camera: CameraSettings) -> None:
         self._path, self._report, self._camera = path, report, camera
@@ -72,12 +72,12 @@ class Recorder:
         return writer
 
     def _new_file(self) -> Path:
-        """A restart must not overwrite what was recorded before it."""
+        """Make the file, under a numbered name if need be, so that a restart overwrites nothing."""
         asked = self._path
         for number in count(2):
             if not _depth_folder(self._path).exists():
                 with suppress(FileExistsError):
-                    self._path.touch(0o600, exist_ok=False)  # it shows someone's home
+                    self._path.touch(0o600, exist_ok=False)  # it may show someone's home
                 if not self._path.stat().st_size:
                     break
             self._path = asked.with_stem(f"{asked.stem}-{number}")

@@ -85,7 +85,10 @@ def depth_image(message: Any, name: str) -> Array:
 
 
 def camera_info(message: Any, image_topic: str) -> CameraInfo | None:
-    """None for a camera that was never calibrated. By ROS's custom, `rect` marks rectified ones."""
+    """The calibration in a message, or None if the camera was never calibrated.
+
+    By ROS's convention an `image_rect` topic is rectified, so its projection matrix applies.
+    """
     k, d, model = message.k, message.d, message.distortion_model or "plumb_bob"
     if "image_rect" in image_topic and message.p[0]:
         k, d, model = np.reshape(message.p, (3, 4))[:, :3], (), "plumb_bob"
@@ -105,7 +108,10 @@ def camera_info_topic(image_topic: str) -> str:
 
 
 def _compressed_depth(message: Any, name: str) -> Array:
-    """A PNG, after two numbers by which floats were stored as inverse depth."""
+    """Decode `compressedDepth`: a header, then a 16-bit PNG.
+
+    For 32FC1 the PNG holds inverse depth, and the header its scale and offset.
+    """
     start = bytes(message.data[:32]).find(_PNG)
     pixels = cv2.imdecode(message.data[start:], cv2.IMREAD_UNCHANGED) if start >= 0 else None
     if pixels is None or pixels.dtype != np.uint16 or pixels.ndim != 2:
@@ -119,7 +125,10 @@ def _compressed_depth(message: Any, name: str) -> Array:
 
 
 def _planes(message: Any) -> Array:
-    """Some drivers give a `step` of one and a half widths, so that `height` steps are all data."""
+    """The rows of an NV12 or NV21 image, without padding.
+
+    Some drivers give a `step` of 1.5 widths, which is not the length of a row.
+    """
     unpadded = 2 * message.data.size == 3 * message.width * message.height
     rows = message.data.reshape(-1, message.width if unpadded else message.step)
     return np.ascontiguousarray(rows[:, : message.width])

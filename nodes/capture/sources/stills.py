@@ -28,7 +28,7 @@ def open_arrays(images: Iterable[object], name: str, rate: float | None) -> Feed
 
 
 def given_shot(image: object, depth: object = None) -> Shot:
-    """Of copies, as a program may draw its next frame into the same arrays."""
+    """A shot of copies of a program's arrays, as the program may reuse them for its next frame."""
     return Shot(None, as_bgr(image).copy(), depth=None if depth is None else as_millimetres(depth))
 
 

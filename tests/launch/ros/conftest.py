@@ -7,6 +7,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parent))
 
 from ros_graph import Graph
+from ros_scene import make_scene
 
 
 @pytest.fixture(scope="session")
@@ -26,3 +27,8 @@ def new_graph(ros, tmp_path_factory):
             pytest.skip(str(error))
 
     return new
+
+
+@pytest.fixture(scope="session")
+def scene(ros, tmp_path_factory):
+    return make_scene(tmp_path_factory.mktemp("scene"))

@@ -107,7 +107,7 @@ class Peer:
         self.node.destroy_subscription(self.subscriptions.pop(topic))
 
     def publish(self, topic, kind, fields):
-        """Once, when someone listens."""
+        """Publish one message, as soon as the topic has a subscriber."""
         publisher = self.node.create_publisher(message_class(kind), topic, 10)
         message = filled(message_class(kind)(), fields)
         self.when(publisher.get_subscription_count, lambda: publisher.publish(message))

@@ -1,52 +1,29 @@
-"""`foveate ros` in a graph of real rclpy processes."""
+"""One `foveate ros` in a graph of real rclpy processes: its topics, requests and faults."""
 
-import json
-import os
-import re
 import shutil
 import signal
-import subprocess
-import sys
-import time
-from pathlib import Path
 from types import SimpleNamespace
 
-import cv2
 import numpy as np
-import psutil
 import pytest
-from ros_graph import FRAME_ID, Said, until
+from ros_graph import FRAME_ID, until
+from ros_scene import (
+    ANSWERS,
+    DEPTH,
+    DETECTIONS,
+    FOCAL,
+    IMAGE,
+    INFO,
+    SIZE,
+    STRANGER,
+    TEA,
+    TEA_AT,
+    bridge_of,
+    next_named,
+    xyz,
+)
 
-import foveate
-from foveate.nodes.capture.sources.drawn import draw_package, draw_room, paste
-from foveate.ros.child import FILES
-
-FOVEATE = Path(sys.executable).with_name("foveate")
-IMAGE, INFO, DEPTH = "/head/image_raw", "/head/camera_info", "/head/depth"
-SIZE, FOCAL, RANGE = (480, 360), 400.0, 0.8
-TEA, STRANGER = (130, 200), (350, 170)  # their middles; each is 150×200 pixels
-TEA_AT = [(TEA[0] - 240) * RANGE / FOCAL, (TEA[1] - 180) * RANGE / FOCAL, RANGE]
-DETECTIONS, ANSWERS = "/foveate/detections", "/foveate/answers"
 OK, WARN, ERROR = range(3)
-# There, a callback is told nothing about its message.
-AS_ON_HUMBLE = "import bridge; bridge.Subscription = object; bridge.main()"
-# A loaded machine must not look like a hang.
-SETTINGS = "[source]\nstall_timeout = 1.0\n[supervisor]\nhang_timeout = 60\n"
-
-
-@pytest.fixture(scope="module")
-def scene(tmp_path_factory):
-    picture, depth = draw_room(1, SIZE), np.full(SIZE[::-1], 2000, np.uint16)
-    for seed, (x, y) in enumerate([TEA, STRANGER], start=1):
-        paste(picture, draw_package(seed), x, y)
-        depth[y - 100 : y + 100, x - 75 : x + 75] = 1000 * RANGE
-    folder = tmp_path_factory.mktemp("scene")
-    with foveate.Database(folder / "tea.db") as database:
-        database.teach("tea", draw_package(1)[..., :3].copy(), (0, 0, 150, 200))
-    (folder / "settings.toml").write_text(SETTINGS)
-    return SimpleNamespace(
-        picture=picture, depth=depth, db=folder / "tea.db", config=folder / "settings.toml"
-    )
 
 
 def film(peer, scene):
@@ -91,15 +68,6 @@ def diagnosed(peer, words="", **values):
     return peer.next("/diagnostics", fits)["status"][0]
 
 
-def named(message, name):
-    found = (d for d in message["detections"] if d["results"][0]["hypothesis"]["class_id"] == name)
-    return next(found, None)
-
-
-def next_named(peer, name, topic=DETECTIONS):
-    return named(peer.next(topic, lambda message: named(message, name)), name)
-
-
 def ask(peer, request, kind, fields):
     since = len(peer.news[ANSWERS])
     peer.order("publish", f"/foveate/{request}", kind=kind, fields=fields)
@@ -114,15 +82,6 @@ def teach(peer, name, middle, header=None):
         "bbox": {"center": centre, "size_x": 156.0, "size_y": 206.0},
     }
     return ask(peer, "teach", "vision_msgs/Detection2D", fields)
-
-
-def xyz(vector):
-    return [vector[axis] for axis in "xyz"]
-
-
-def bridge_of(process):
-    children = psutil.Process(process.pid).children()
-    return next(c for c in children if "--child" in (c.as_dict(["cmdline"])["cmdline"] or []))
 
 
 def test_a_topic_that_does_not_exist_is_named_with_those_that_do(started):
@@ -255,99 +214,3 @@ def test_a_bridge_that_is_killed_comes_back(live):
     live.run.says("The bridge to ROS has ended with status -9. Restarting it.")
     since = len(live.peer.news[IMAGE])
     live.peer.next(DETECTIONS, lambda m: m["header"] in headers(live.peer, IMAGE)[since:])
-
-
-def test_with_a_link_either_side_restarts_and_a_compressed_camera_needs_optics(new_graph, scene):
-    with new_graph() as graph:
-        link, db = graph.folder / "link", shutil.copy(scene.db, graph.folder)
-        with foveate.Database(db) as database:
-            database.set_size("tea", 0.4)
-        peer, topic = graph.peer(), f"{IMAGE}/compressed"
-        jpeg = cv2.imencode(".jpg", scene.picture)[1].tobytes()
-        peer.stream(topic, "CompressedImage", [jpeg], format="jpeg")
-        peer.order("listen", DETECTIONS, kind="vision_msgs/Detection2DArray")
-        peer.order("listen", "/tf", kind="tf2_msgs/TFMessage")
-        bridge = graph.start([graph.python, FILES / "bridge.py", link])
-        peer.order("call", "/foveate/learn", data=True)
-        assert peer.next("/foveate/learn", since=0)["message"] == "Foveate does not answer."
-        arguments = topic, "--link", link, "--db", db, "--config", scene.config, "--no-learn"
-        run = graph.foveate(*arguments)
-        next_named(peer, "tea")
-        run.says(f"Nothing publishes {INFO}. A position needs the camera's optics")
-        assert not peer.news["/tf"]
-        peer.order("call", "/foveate/learn", data=True)
-        assert "reading only" in peer.next("/foveate/learn", since=1)["message"]
-        run.process.kill()
-        run.process.wait()
-
-        peer.calibrate(INFO, SIZE, FOCAL)
-        run = graph.foveate(*arguments)
-        [frame] = peer.next("/tf")["transforms"]
-        assert xyz(frame["transform"]["translation"]) == pytest.approx(TEA_AT, abs=0.04)
-        bridge.terminate()
-        assert bridge.wait() == 0
-        run.says(f"No bridge to ROS has joined at {link}.")
-        graph.start(
-            [graph.python, "-Bc", AS_ON_HUMBLE, link], env=os.environ | {"PYTHONPATH": FILES}
-        )
-        peer.next("/tf")
-
-
-def test_from_python_a_named_camera_has_its_own_node_in_the_given_namespace(new_graph, scene):
-    with new_graph() as graph:
-        peer = graph.peer()
-        peer.film(IMAGE, [scene.picture])
-        peer.calibrate(INFO, SIZE, FOCAL)
-        packed = bytes(12) + cv2.imencode(".png", scene.depth)[1].tobytes()
-        peer.stream(DEPTH, "CompressedImage", [packed], format="16UC1; compressedDepth png")
-        peer.order("listen", "/tf", kind="tf2_msgs/TFMessage")
-        peer.order(
-            "listen", "/head/foveate_left_eye/detections", kind="vision_msgs/Detection2DArray"
-        )
-        options = {"depth": "depth", "camera": "left eye", "ros_args": ["-r", "__ns:=/head"]}
-        options |= {"ros_python": graph.python, "settings": scene.config}
-        with foveate.watch_ros("image_raw", scene.db, False, **options) as results:
-            bridge, deadline = bridge_of(psutil.Process()), time.monotonic() + 120
-            for result in results:
-                assert result.camera == "left eye"
-                assert time.monotonic() < deadline
-                if peer.news["/tf"] and peer.news["/head/foveate_left_eye/detections"]:
-                    break
-            folder = Path(bridge.cmdline()[2])
-        assert peer.news["/tf"][0]["transforms"][0]["child_frame_id"] == "head/foveate_left_eye/tea"
-        assert not bridge.is_running()
-        assert not folder.exists()
-
-
-def test_the_launch_file_runs_a_foveate_that_takes_its_bridge_along_if_killed(new_graph, scene):
-    with new_graph() as graph:
-        given = [f"image:={IMAGE}", "depth:=/far", f"db:={scene.db}", f"config:={scene.config}"]
-        given += ["options:=--no-learn --find 'tea'", f"foveate:={FOVEATE}"]
-        launcher = [graph.python, Path(__file__).with_name("launcher.py")]
-        launched = subprocess.check_output([*launcher, FILES / "foveate.launch.py", *given])
-        [command] = json.loads(launched)
-        assert {"--depth=/far", "--no-learn", "tea"} < set(command)
-        path = os.pathsep.join(map(str, [FOVEATE.parent, graph.python.parent, os.environ["PATH"]]))
-        run = Said(graph.start(command, stderr=subprocess.PIPE, env=os.environ | {"PATH": path}))
-        run.says("Nothing publishes")
-        bridge = bridge_of(run.process)
-        folder = Path(bridge.cmdline()[2])
-        run.process.kill()
-        until(lambda: not bridge.is_running() or bridge.status() == psutil.STATUS_ZOMBIE)
-        assert not folder.exists()
-
-
-@pytest.mark.parametrize(
-    ("arguments", "sentence"),
-    [
-        (["/no spaces"], "ROS refuses a topic.*/no spaces"),
-        ([IMAGE, "--ros-args", "-r nonsense"], "before it joined the graph"),
-    ],
-)
-def test_what_ros_refuses_ends_the_run(new_graph, scene, arguments, sentence):
-    with new_graph() as graph:
-        command = [sys.executable, "-m", "foveate", "ros", *arguments, "--headless", "--no-learn"]
-        command += ["--db", scene.db, "--ros-python", graph.python]
-        done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 2
-    assert re.search(sentence, done.stderr.splitlines()[-1]), done.stderr

@@ -60,7 +60,7 @@ def test_an_object_is_named_explained_searched_for_and_forgotten(run, camera, vi
     expect(alerts).to_contain_text("Learning is off")
 
     page.get_by_role("link", name="Library", exact=True).click()
-    page.locator("#shelves [value=in-view]").click()
+    page.locator("#categories [value=in-view]").click()
     expect(page.locator(".card", has_text="soap")).to_have_count(0)
     expect(page.locator(".card[data-id='1']")).to_contain_text("in view")
     page.get_by_role("link", name="Live").click()

@@ -22,7 +22,7 @@ import foveate
 from foveate.pipeline.supervisor import Pipeline
 from foveate.stream.messages import Feedback, Inspection, Recognized
 from foveate.stream.results import Sighting
-from foveate.viewer.frames import STILLS
+from foveate.viewer.frames import EVERYTHING
 from foveate.viewer.server import Viewer
 
 
@@ -39,7 +39,7 @@ def paused(film, database, shot, visit):
                 for track, (id_, name, box) in enumerate(things, 1)
             ]
             result = foveate.Result(0, 0.0, (640, 480), objects, [], [])
-            viewer.show(Recognized(result, Feedback(), shot(0), Inspection(STILLS)))
+            viewer.show(Recognized(result, Feedback(), shot(0), Inspection(EVERYTHING)))
             page = visit(viewer.address, **device)
             expect(page.locator("#picture")).to_have_attribute("data-frame", "0")
             expect(page.locator("#curtain")).to_be_hidden()

@@ -24,7 +24,7 @@ async function fetchPairs(keypoints) {
   return (await get("duplicates", { keypoints }, PATIENCE_MS)).filter((pair) => !skipped.has(keyOf(pair)));
 }
 
-/** Looks are compared at once. Print takes longer, so it waits until those pairs are dealt with. */
+/** Embeddings are compared at once. Keypoints take longer, so they wait until those pairs are answered. */
 async function load() {
   const turn = ++latest;
   pairs = [];

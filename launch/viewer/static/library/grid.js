@@ -16,8 +16,8 @@ export let total = 0;
 let isRestored = false;
 
 export const cards = () => [...grid.children];
-export const fetchObjects = (limit) => get("objects", { containing: spot.query.q ?? "", show: shelf(), order: order(), limit });
-const shelf = () => (document.querySelector(`#shelves [value="${CSS.escape(spot.query.show ?? "")}"]`) ? spot.query.show : "all");
+export const fetchObjects = (limit) => get("objects", { containing: spot.query.q ?? "", show: category(), order: order(), limit });
+const category = () => (document.querySelector(`#categories [value="${CSS.escape(spot.query.show ?? "")}"]`) ? spot.query.show : "all");
 const order = () => ([...$("#order").options].some(({ value }) => value === spot.query.order) ? spot.query.order : "newest");
 
 function makeCard({ id }) {
@@ -39,7 +39,7 @@ function showCard(card, thing) {
   card.classList.toggle("unnamed", thing.name === null);
 }
 
-/** While a name is being typed, no card comes or moves. */
+/** Keep the cards and their order as they are while a name is being typed. */
 function steadied(things) {
   const naming = grid.querySelector(".naming");
   if (!naming) return things;
@@ -53,10 +53,10 @@ function show(page) {
   arrange(grid, steadied(page.objects), ({ id }) => id, makeCard, showCard);
   const card = cursor() ?? cards()[Math.max(Math.min(before, grid.children.length - 1), 0)];
   if (card) point(card, { focus: (hadFocus || (!isRestored && before < 0 && card === cursor())) && document.activeElement === document.body });
-  for (const choice of $("#shelves").children) setText(choice.lastChild, page.counts[choice.value].toLocaleString());
+  for (const choice of $("#categories").children) setText(choice.lastChild, page.counts[choice.value].toLocaleString());
   $("#more").hidden = spot.limit >= total;
   $("#empty").hidden = total > 0;
-  const isFiltered = spot.query.q || shelf() !== "all";
+  const isFiltered = spot.query.q || category() !== "all";
   setText($("#empty"), isFiltered ? "No object fits." : "No objects yet. A run learns them, and “foveate teach” adds them from photos.");
   if (!isRestored) scrollTo(0, spot.scroll);
   isRestored = true;
@@ -93,7 +93,7 @@ function showQuery() {
   }
   if ($("#filter").value !== (query.q ?? "")) $("#filter").value = query.q ?? "";
   $("#order").value = order();
-  for (const choice of $("#shelves").children) choice.ariaPressed = choice.value === shelf();
+  for (const choice of $("#categories").children) choice.ariaPressed = choice.value === category();
 }
 
 on(["place"], showQuery);
@@ -103,6 +103,6 @@ const ending = new IntersectionObserver(([end]) => end.isIntersecting && load(sp
 
 handle($("#filter"), "input", ({ target }) => choose({ q: target.value }, { replace: true }));
 handle($("#order"), "change", ({ target }) => choose({ order: target.value }));
-for (const choice of $("#shelves").children) handle(choice, "click", () => choose({ show: choice.value }));
+for (const choice of $("#categories").children) handle(choice, "click", () => choose({ show: choice.value }));
 addEventListener("scroll", () => isRestored && state.place.page === "library" && (spot.scroll = scrollY));
 addEventListener("pagehide", () => sessionStorage.setItem("library", JSON.stringify(spot)));

@@ -56,7 +56,7 @@ function selectNone() {
   showSelection();
 }
 
-/** Resolves to the server's answer, or to null if the user drew back. */
+/** Resolves to the server's answer, or to null if the user cancelled. */
 async function change(path, question, consequence, answer) {
   const [owner, views] = [thing, selected()];
   const picture = (view) => element("figure", { className: "portrait" }, element("img", { src: viewUrl(view), alt: `View ${view}` }));

@@ -11,7 +11,7 @@ const IDLE_MS = 100;
 function wishes() {
   const layers = [...state.layers].some((layer) => layer !== "fixations");
   const wanted = { layers, keypoints: state.layers.has("keypoints") };
-  if (state.selected) return { ...wanted, explain: state.selected.id }; // its panel enlarges a part
+  if (state.selected) return { ...wanted, explain: state.selected.id }; // at full size, as the panel enlarges the object
   return state.frame ? { ...wanted, side: sideShown() } : wanted;
 }
 

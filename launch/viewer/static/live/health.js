@@ -10,7 +10,7 @@ const TONES = { running: "good", starting: "warn", compiling: "warn" };
 
 let shownAt = performance.now();
 let wasWell = true;
-let acknowledged = 0; // restarts
+let acknowledged = 0; // restarts whose alert the user has dismissed
 
 /** The tone and name of the run's condition, and an explanation if it must cover the picture. */
 function condition({ status, gone, frame, box, place }) {

@@ -16,7 +16,7 @@ const OUTCOMES = {
 };
 const [NEW_MASK, FOLLOWED, NEW_KEYPOINT] = ["#ff8ad8", "#4fd6be", "#ffe98a"];
 const FADE = 2; // seconds
-const MASKED_FRAMES = 3; // the latest that had any; more would hide the picture
+const MASKED_FRAMES = 3; // how many recent frames' masks are drawn; more would hide the picture
 const FAINTEST = 0.35;
 
 const LEGENDS = {

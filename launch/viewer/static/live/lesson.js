@@ -10,7 +10,7 @@ import { coinciding, drawCutOut } from "./cutout.js";
 import { reject } from "./detail.js";
 import { boxArea, boxOf, corners } from "./pen.js";
 
-let lesson = null; // whatever is under way checks after each wait that this is still its own
+let lesson = null; // the current one; async steps check after each await that it was not replaced
 
 export function endLesson() {
   lesson = null;
@@ -59,7 +59,7 @@ async function cut(own) {
   $("#teach").scrollIntoView({ block: "nearest" });
 }
 
-/** The known objects that are this thing, and those that it was mistaken for; null to draw back. */
+/** The known objects that are this thing, and those that it was mistaken for; null if the user cancelled. */
 async function settleIdentity(own, name) {
   const [same, mistaken] = [[], []];
   for (const each of own.known.filter(({ tick }) => tick.checked)) {
@@ -106,7 +106,7 @@ async function teach(own) {
   for (const { sighting } of identity.mistaken) {
     if (own === lesson && sighting.track) undoings.push(await reject(sighting));
   }
-  if (own !== lesson) return undo(); // it was cancelled on its way
+  if (own !== lesson) return undo(); // cancelled while the request was under way
   undoings.push(...same.map(({ id }) => relabel(id, taught)));
   const parts = identity.same.map(({ sighting }) => sighting).sort((one, other) => boxArea(other) - boxArea(one)).slice(1);
   undoings.push(...parts.map(({ track }) => dropTrack(track)));

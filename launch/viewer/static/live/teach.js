@@ -44,7 +44,7 @@ function onMove(event) {
   if (!press.dragged) {
     if (distance < SHORTEST_DRAG) return;
     press.dragged = true;
-    post("prepare").catch(() => {}); // a head start only; cutting reports any fault
+    post("prepare").catch(() => {}); // only starts the helper early; the later cut reports any fault
   }
   const [[x0, y0], [x1, y1]] = [press.start, pointAt(event)];
   update({ box: [Math.min(x0, x1), Math.min(y0, y1), Math.max(x0, x1), Math.max(y0, y1)], cut: null });

@@ -1,4 +1,4 @@
-"""The page's way to the database, and the check that an edit meets what the user saw."""
+"""The page's access to the database, and the check that an edit meets what the user saw."""
 
 import asyncio
 from collections.abc import Callable
@@ -13,8 +13,8 @@ from foveate.settings import Settings
 from foveate.stream.errors import InputError
 
 
-class Desk:
-    """Jobs take turns on one thread, as a wait for the file must not stop the pictures."""
+class DatabaseThread:
+    """Runs jobs one at a time on its own thread, so that a locked file holds up no frame."""
 
     def __init__(self, path: Path, settings: Settings, *, writable: bool) -> None:
         self.path, self.settings = path, settings
@@ -37,7 +37,7 @@ class Desk:
         )
 
     async def edit[Answer](self, job: Callable[[Database], Answer]) -> Answer:
-        """All of the job is done, or none of it."""
+        """Run a job in one transaction."""
         self.require_writable()
 
         def at_once(database: Database) -> Answer:
@@ -54,7 +54,7 @@ class Desk:
         return self._database
 
 
-class Seen(Struct, forbid_unknown_fields=True):
+class ShownObject(Struct, forbid_unknown_fields=True):
     """An object as the page showed it when the user acted."""
 
     id: int
@@ -70,7 +70,7 @@ class Seen(Struct, forbid_unknown_fields=True):
         """A run or another user may have changed the object while the page's question was open."""
         thing = database.get(self.id)
         new = sorted(set(database.aliases(thing.id)) - set(self.aliases))
-        if new:  # among which is its own id, if it was merged away
+        if new:  # if the object was merged away, its own id is among these
             merged = self.id if self.id in new else new[0]
             raise InputError(
                 f"Object {merged} has been merged into {thing.title}, so nothing was changed."
