@@ -1,4 +1,4 @@
-"""The layout of the file, which docs/database.md describes.
+"""The layout of the file, which docs/database-format.md describes.
 
 Files in users' hands have these statements word for word. A change to a released format needs a new
 entry in `_ADDED`, and stored files of the new format in tests/nodes/database/formats.

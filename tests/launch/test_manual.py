@@ -29,6 +29,11 @@ def test_the_manual_has_every_command_with_exactly_its_options():
     rows = dict(re.findall(r"(?m)^\| `foveate ([a-z -]*[a-z])[^|]*\| (.*)", page("commands")))
     described = re.findall(r"(?m)^\| `(--[\w-]+)", page("commands"))
     documented = {name: set(re.findall(r"`(--[\w-]+)`", row)) for name, row in rows.items()}
+    for name in filter(lambda name: name.startswith("objects "), documented):
+        shared = {"--db", "--config"}  # which the page gives once for all of them
+        documented[name] |= (
+            shared if name.split()[1] in ("browse", "sheet") else shared | {"--json"}
+        )
     actual = {
         name: {option for p in command.params for option in p.opts if option.startswith("--")}
         for name, command in commands(typer.main.get_command(build_app()))
