@@ -1,11 +1,15 @@
 """The peer: OpenCV's SIFT on the whole frame, a FLANN forest and RANSAC, on every core."""
 
+import time
 from collections import defaultdict
 
 import cv2
 import numpy as np
 
+from benchmarks.measuring import opencv_threads
+
 RATIO, LEAST_PAIRS = 0.8, 10
+GOLDEN = 0.618034  # steps of this share cover a sequence evenly, however few they are
 
 
 class WholeFrameSift:
@@ -18,6 +22,16 @@ class WholeFrameSift:
             self._stored.append(points)
             self._matcher.add([descriptors])
         self._matcher.train()
+
+    def mean_seconds(self, pictures, budget, load=np.asarray):
+        """For one picture, from as many as fit the budget, taken from all over the sequence."""
+        with opencv_threads(-1):
+            self.find(load(pictures[0]))  # wakes the threads
+            start, done = time.perf_counter(), 0
+            while done < 2 or time.perf_counter() < start + budget:
+                done += 1
+                self.find(load(pictures[int(done * GOLDEN % 1 * len(pictures))]))
+            return (time.perf_counter() - start) / done
 
     def find(self, picture):
         """The numbers of the stored pictures that are in this one."""

@@ -1,27 +1,22 @@
 """What the hop through ROS 2 adds to a frame's latency, at 640×480 and 30 frames a second.
 
-Each row includes DDS, both ways. What foveate adds is a row less the first.
-Run `.ci/ros FOLDER` once, and then `python -m benchmarks.ros FOLDER`, with nothing else running.
+Each row includes DDS, both ways.
 """
 
-import argparse
 import itertools
-import tempfile
 import time
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from benchmarks.inputs import frames, known_pictures, read_film
-from foveate import Database
+from benchmarks.inputs import frames
 from foveate.ros.node import RosPipeline, Wiring
 from foveate.settings import load_settings
 from tests.launch.ros.ros_graph import Graph
 
 SIZE, RATE, LOOPED = (640, 480), 30, 90
 IMAGE, DEPTH, DETECTIONS = "/camera/image_raw", "/camera/depth", "/foveate/detections"
-SETTLING = 3.0  # seconds
+SETTLING, LENGTH = 2.0, 5.0  # seconds
 KINDS = (
     "Raw, to a bare rclpy node instead",
     "Raw",
@@ -92,28 +87,18 @@ def measure(graph, pictures, db, kind, seconds):
     return outside, 1 - len(outside) / len(counted)
 
 
-def main():
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.ros", description=__doc__)
-    parser.add_argument("ros", type=Path, help="the folder that .ci/ros has filled")
-    parser.add_argument("--video", type=Path, help="your own, in place of a drawn film")
-    parser.add_argument("--seconds", type=float, default=15)
-    arguments = parser.parse_args()
-    film = read_film(arguments.video) if arguments.video else frames(texture="room")
-    pictures = [cv2.resize(frame, SIZE) for frame in itertools.islice(film, LOOPED // 2)]
+def ros(bench):
+    """The hop through ROS 2, at 640×480; what foveate adds is a row less the first"""
+    yield "Images", "Outside the pipeline, median", "95th percentile", "Frames unanswered"
+    if not (bench.options.ros / "python").exists():
+        raise FileNotFoundError(f"Run `.ci/ros {bench.options.ros}` first.")
+    pictures = list(itertools.islice(frames(texture="room"), LOOPED // 2))
     pictures += pictures[::-1]  # so that the loop has no cut
-    print("| Images | Outside the pipeline, median | 95th percentile | Frames unanswered |")
-    print("|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        db = Path(folder, "objects.db")
-        with Database(db) as database:
-            for number, picture in enumerate(known_pictures()[:2]):
-                database.teach(f"package {number}", picture, (0, 0, *picture.shape[1::-1]))
-        for kind in KINDS:
-            with Graph(arguments.ros.absolute(), Path(tempfile.mkdtemp(dir=folder))) as graph:
-                hops, lost = measure(graph, pictures, db, kind, arguments.seconds)
-            median, late = np.percentile(hops, [50, 95])
-            print(f"| {kind} | {median:.1f} ms | {late:.1f} ms | {lost:.1%} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+    for kind in KINDS:
+        (folder := bench.fresh("ros")).mkdir()
+        with Graph(bench.options.ros.absolute(), folder) as graph:
+            hops, lost = measure(
+                graph, pictures, bench.db, kind, max(LENGTH * bench.scale, SETTLING)
+            )
+        median, late = np.percentile(hops, [50, 95])
+        yield kind, f"{median:.1f} ms", f"{late:.1f} ms", f"{lost:.1%}"

@@ -12,11 +12,25 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.measuring import FOVEATE, best_seconds
+from benchmarks import films
+from benchmarks.measuring import FOVEATE
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 ROUNDS = 7
 SETTLING = 3.0  # seconds for a page to load, or for its demand to lapse
+
+
+def viewer(bench):
+    """What a page takes of a full-speed replay, with the browser on the same computer"""
+    yield "Film", "Without a page", *PAGES
+    if not CHROMIUM:
+        raise FileNotFoundError("This suite needs Chromium.")
+    cases = {"640×480": bench.drawn(), "1920×1080": bench.drawn(4, size=films.FULL_HD)}
+    for name, film in (
+        cases | {video.name: bench.excerpt(video) for video in bench.videos}
+    ).items():
+        rate, costs = _page_costs(bench, film)
+        yield name, f"{rate:.0f} frames/s", *(f"{cost:.0%}" for cost in costs)
 
 
 def _plain(_):
@@ -33,8 +47,8 @@ PAGES = {"One page": _plain, "With every layer, and an object selected": _with_e
 
 
 @contextmanager
-def _looping(film, db, config):
-    config.write_text("[viewer]\nport = 0\nopen_browser = false\n")
+def _looping(bench, film, db):
+    config = bench.config("[viewer]\nport = 0\nopen_browser = false\n")
     log = config.with_suffix(".jsonl")
     command = [*FOVEATE, "run", film, "--db", db, "--config", config, "--jsonl", log]
     with subprocess.Popen([*command, "--loop", "--no-learn"], stderr=subprocess.PIPE) as process:
@@ -57,9 +71,9 @@ def _rate(log, frames):
     return count / (time.perf_counter() - start)
 
 
-def gallery_seconds(film, db, config):
+def gallery_seconds(bench, film, db):
     """The slowest of the first page, a far one and a search, beside a full-speed replay."""
-    with _looping(film, db, config) as (address, _):
+    with _looping(bench, film, db) as (address, _):
         url = urlsplit(address)
         with closing(HTTPConnection(url.netloc)) as connection:
 
@@ -68,15 +82,16 @@ def gallery_seconds(film, db, config):
                 connection.getresponse().read()
 
             queries = "limit=60", "skip=9000&order=name", "containing=package"
-            return max(best_seconds(partial(fetch, query)) for query in queries)
+            return max(bench.best(partial(fetch, query)) for query in queries)
 
 
-def page_costs(film, frames, db, config):
+def _page_costs(bench, film):
     """The median rate without a page, and the median share of it that each kind of page takes."""
     alone, costs = [], {name: [] for name in PAGES}
-    with _looping(film, db, config) as (address, log), sync_playwright() as playwright:
+    frames = films.frame_count(film)
+    with _looping(bench, film, bench.db) as (address, log), sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
-        for _ in range(ROUNDS):
+        for _ in range(max(round(ROUNDS * bench.scale), 1)):
             alone.append(_rate(log, frames))
             for name, set_up in PAGES.items():
                 with browser.new_page(viewport={"width": 1280, "height": 720}) as page:
