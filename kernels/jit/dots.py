@@ -13,13 +13,14 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from foveate.kernels.arrays import Array
+from foveate.kernels.jit.lanes import add_pair_products
 
 DESCRIPTOR = 128  # bytes
 SIGNATURE = 64  # bytes
 BLOCK = 32  # vectors that `block_dots` multiplies at once
 _LANES = 8
 _INT = ir.IntType(32)
-_SHORTS, _PRODUCTS = ir.VectorType(ir.IntType(16), 2 * _LANES), ir.VectorType(_INT, 2 * _LANES)
+_SHORTS = ir.VectorType(ir.IntType(16), 2 * _LANES)
 _SUMS = ir.VectorType(_INT, _LANES)
 
 
@@ -38,16 +39,6 @@ def _pointer(context: Any, builder: Any, kind: Any, array: Any, target: Any) -> 
 
 def _load(builder: Any, pointer: Any, index: Any, kind: Any) -> Any:
     return builder.load(builder.gep(pointer, [index], source_etype=kind), align=1, typ=kind)
-
-
-def _add_pairs(builder: Any, first: Any, second: Any) -> Any:
-    """Multiply 16 shorts by 16 and add neighbours, which is one instruction on x86."""
-    products = builder.mul(builder.sext(first, _PRODUCTS), builder.sext(second, _PRODUCTS))
-    even, odd = (
-        builder.shuffle_vector(products, products, _SUMS(list(range(start, 2 * _LANES, 2))))
-        for start in (0, 1)
-    )
-    return builder.add(even, odd)
 
 
 def _block_dots(
@@ -72,7 +63,7 @@ def _block_dots(
             column = builder.gep(packed, [builder.mul(loop.index, index(parts))])
             for part, total in enumerate(totals):
                 others = _load(builder, column, index(part), _SHORTS)
-                more = _add_pairs(builder, others, builder.bitcast(spread, _SHORTS))
+                more = add_pair_products(builder, others, builder.bitcast(spread, _SHORTS))
                 builder.store(builder.add(builder.load(total), more), total)
         for part, total in enumerate(totals):
             builder.store(builder.load(total), builder.gep(sums, [index(part)]), align=4)

@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from foveate.kernels.arrays import Array
+from foveate.kernels.arrays import Array, aligned_zeros
 from foveate.kernels.jit.compiler import inline, kernel
 from foveate.kernels.jit.lanes import LANES, add, load, repeat, store, weigh
 
@@ -74,10 +74,9 @@ def _allocate(height: int, width: int, zoom: int) -> list[Octave]:
     # Fresh memory costs more in page faults than the blur does.
     memory = getattr(_scratch, "memory", None)
     if memory is None or len(memory) < needed:
-        memory = np.zeros(needed, np.uint16)
+        memory = aligned_zeros(needed, np.uint16)
         _scratch.memory = memory if needed <= _KEPT_SAMPLES else None
-    start = -memory.ctypes.data % _BLOCK // 2  # rows begin on cache lines
-    octaves = []
+    start, octaves = 0, []
     for number, (rows, stride, width) in enumerate(sizes):
         end = start + LAYERS * rows * stride
         layers = memory[start:end].reshape(LAYERS, rows, stride)

@@ -4,6 +4,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from foveate.kernels.network.architecture import CROP, INNER, MASK_STRIDE
 from foveate.kernels.network.crops import box_map, crop_pose, cut_crop
+from foveate.kernels.network.packing import Weights
 from foveate.kernels.network.parameters import fold
 from foveate.kernels.network.runtime import Model
 
@@ -52,18 +53,34 @@ def every_kind_of_layer(graph, picture, box):
     return [graph.conv(graph.concatenate(merged, box), "out"), coarse]
 
 
-def test_the_onnx_graph_computes_what_plain_convolutions_do_at_each_size():
-    rng, layers = np.random.default_rng(0), {}
-    shapes = {"stem": (8, 3, 3), "conv_dw": (8, 1, 5), "gate": (8, 8, 1), "out": (2, 9, 3)}
+@pytest.mark.parametrize("width", [8, 16, 40])
+def test_the_kernels_compute_what_plain_convolutions_do_at_each_size(width):
+    rng, layers = np.random.default_rng(width), {}
+    shapes = {
+        "stem": (width, 3, 3),
+        "conv_dw": (width, 1, 5),
+        "gate": (width, width, 1),
+        "out": (2, width + 1, 3),
+    }
     for name, shape in shapes.items():
         layers[f"{name}.weight"] = rng.normal(0, 0.4, (*shape, shape[-1]))
         layers[f"{name}.bias"] = rng.normal(0, 1, shape[0])
-    model = Model(layers, every_kind_of_layer)
-    for size in (12, 16), (20, 8), (12, 16):
-        picture, box = (rng.standard_normal((n, *size), np.float32) for n in (3, 1))
-        expected = every_kind_of_layer(PlainGraph(layers), picture, box)
+    model = Model(Weights(layers), every_kind_of_layer)
+    for size in (6, 16), (22, 48), (6, 16):
+        picture, box = (rng.standard_normal((*size, n), np.float32) for n in (3, 1))
+        planes = picture.transpose(2, 0, 1), box.transpose(2, 0, 1)
+        expected = every_kind_of_layer(PlainGraph(layers), *planes)
         for found, wanted in zip(model(picture=picture, box=box), expected, strict=True):
-            np.testing.assert_allclose(found, wanted, atol=1e-3)
+            np.testing.assert_allclose(found, wanted, atol=1e-3 * abs(wanted).max())
+
+
+@pytest.mark.parametrize("sign", [1, -1, 0])
+def test_the_largest_sum_that_a_layer_can_make_does_not_overflow(sign):
+    layers = {"wide.weight": np.ones((960, 1, 1, 1)), "wide.bias": np.zeros(960)}
+    layers |= {"sum.weight": np.ones((1, 960, 3, 3)), "sum.bias": np.zeros(1)}
+    model = Model(Weights(layers), lambda graph, x: [graph.conv(graph.conv(x, "wide"), "sum")])
+    [found] = model(x=np.full((3, 16, 1), 7.0 * sign))
+    assert found[0, 1, 1] == pytest.approx(7 * sign * 960 * 9, rel=0.01)
 
 
 def test_a_folded_convolution_includes_its_batch_normalization():
