@@ -21,6 +21,16 @@ def area(polygon: Array) -> float:
     return float(cv2.contourArea(as_points(polygon))) if len(polygon) else 0.0
 
 
+def centre_of(polygon: Array) -> Array:
+    """The mean of its corners."""
+    return _mean(as_points(polygon))
+
+
+def scaled(polygon: Array, factor: float) -> Array:
+    """Grown or shrunk about its centre."""
+    return np.asarray(factor * polygon + (1 - factor) * centre_of(polygon))
+
+
 def inside(polygon: Array, points: Array) -> Array:
     """Which of the (N, 2) points lie in the polygon."""
     return _inside(as_points(polygon), as_points(points))
@@ -92,6 +102,15 @@ def marked(mask: Array, points: Array) -> Array:
         if 0 <= x < mask.shape[1] and 0 <= y < mask.shape[0]:
             values[i] = mask[int(y), int(x)]
     return values
+
+
+@kernel
+def _mean(points: Array) -> Array:
+    mean = np.zeros(2, np.float32)
+    for i in range(len(points)):
+        for axis in range(2):
+            mean[axis] += points[i, axis] / len(points)
+    return mean
 
 
 @kernel

@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.jit.lanes import add_pair_products
+from foveate.kernels.jit.vectors import add_pair_products
 
 DESCRIPTOR = 128  # bytes
 SIGNATURE = 64  # bytes

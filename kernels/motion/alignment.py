@@ -4,7 +4,9 @@ Each frame is compared with the view itself, never with the frame before. So err
 and the share of patches that still correlate says how much of the object is really there.
 """
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,6 +15,9 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.homography import as_points, similarity, zoom_at
 from foveate.kernels.geometry.polygons import area
 from foveate.kernels.jit.compiler import inline, kernel
+from foveate.kernels.jit.floats import WIDTH, as_floats, interpolate, total
+from foveate.kernels.jit.vectors import load
+from foveate.kernels.motion.pyramids import Pyramid
 
 LARGEST_SIDE = 112  # of a template, as the root of its area; larger is slower and more exact
 HIDDEN, FAILED, HOLDS = 0, 1, 2  # an anchor is outside the picture, does not fit, or does
@@ -24,11 +29,12 @@ _TOLERANCE = 1.6  # pixels of the template between a patch and where the pose pu
 _STEPS = 6
 # How firmly the pose keeps its predicted shift, linear part and perspective, in anchors' worth.
 _STIFFNESS = np.array([1e-3, 1e-3, 0.1, 0.1, 0.1, 0.1, 0.6, 0.6])
-_f = np.float32
+_SAMPLES = 128  # a patch's pixels, padded to whole vectors with copies of its middle
+_COUNTED = (np.arange(_SAMPLES) < _PATCH**2).astype(np.float32)
+_ROWS, _COLUMNS = (_COUNTED * (np.array(divmod(np.arange(_SAMPLES), _PATCH)) - _HALF)).astype("f")
 
 
-@dataclass(frozen=True, slots=True)
-class Patches:
+class Patches(NamedTuple):
     """One level of a template."""
 
     to_view: Array  # the pose from this level's pixels to the view's
@@ -43,22 +49,6 @@ class Template:
     coarse: Patches
     centre: Array  # pixels of the view
     anchors: Array  # the fine level's, in pixels of the view
-
-
-class Pyramid:
-    """A grey picture, slightly blurred, and its halvings, each made when first needed."""
-
-    def __init__(self, picture: Array) -> None:
-        self._picture = picture
-        self._levels: list[Array] = []
-
-    def __getitem__(self, level: int) -> Array:
-        if not self._levels:
-            grey = cv2.cvtColor(self._picture, cv2.COLOR_BGR2GRAY)
-            self._levels.append(cv2.GaussianBlur(grey, (3, 3), 0))
-        while len(self._levels) <= level:
-            self._levels.append(cv2.pyrDown(self._levels[-1]))
-        return self._levels[level]
 
 
 def make_template(image: Array, outline: Array, side: float) -> Template:
@@ -96,32 +86,65 @@ def _filters(grey: Array, anchors: Array) -> Array:
     patch, slopes = rows[:, :1], rows[:, 1:]
     slopes -= slopes @ patch.mT * patch  # blind to a change of contrast
     slopes[:] = np.linalg.solve(slopes @ slopes.mT + 2e-3 * np.eye(2), slopes)
-    return rows.astype(np.float32)
+    filters = np.zeros((len(rows), 3, _SAMPLES), np.float32)
+    filters[..., : _PATCH**2] = rows
+    return filters
 
 
 def align(template: Template, pyramid: Pyramid, pose: Array) -> tuple[Array, Array]:
     """Improve the pose from view to picture. Also returns the state of each of the anchors."""
+    pose = np.array(pose, np.float64, order="C")
     zoom = zoom_at(pose, *template.centre)
     for patches in (template.coarse, template.fine):
-        level = min(int(np.log2(max(1.3 * zoom * patches.to_view[0, 0], 1))), 6)
-        to_picture = similarity(2.0**level)
-        local = similarity(0.5**level) @ pose @ patches.to_view
-        shifts = np.empty((len(patches.anchors), 2), np.float32)
+        level = min(int(math.log2(max(1.3 * zoom * patches.to_view[0, 0], 1))), 6)
         states = np.empty(len(patches.anchors), np.uint8)
-        _find_patches(pyramid[level], local, patches.anchors, patches.filters, shifts, states)
-        change = _fit_change(patches.anchors, shifts, states, patches.extent)
-        step, offset = patches.to_view[0, 0], patches.to_view[0, 2]
-        pose = to_picture @ local @ change @ similarity(1 / step, -offset / step, -offset / step)
+        pose = _improve(pyramid[level], 2.0**level, pose, *patches, states)
     return pose / (pose[2, :2] @ template.centre + pose[2, 2]), states
 
 
 @kernel
+def _improve(
+    grey: Array,
+    pixel: float,
+    pose: Array,
+    to_view: Array,
+    anchors: Array,
+    filters: Array,
+    extent: Array,
+    states: Array,
+) -> Array:
+    """On one level of the pyramid, whose pixels are `pixel` times the picture's."""
+    local = _product(pose, to_view)
+    for cell in range(6):
+        local[cell // 3, cell % 3] /= pixel
+    shifts = np.empty((len(anchors), 2), np.float32)
+    _find_patches(grey, local, anchors, filters, shifts, states)
+    better = _product(local, _fit_change(anchors, shifts, states, extent))
+    for row in range(3):  # undo both changes of scale
+        x, y = better[row, 0] / to_view[0, 0], better[row, 1] / to_view[1, 1]
+        rest = better[row, 2] - x * to_view[0, 2] - y * to_view[1, 2]
+        gain = pixel if row < 2 else 1.0
+        better[row, 0], better[row, 1], better[row, 2] = gain * x, gain * y, gain * rest
+    return better
+
+
+@inline
+def _product(first: Array, second: Array) -> Array:
+    """Numba's own `@` needs SciPy."""
+    product = np.zeros((3, 3))
+    for i in range(3):
+        for j in range(3):
+            for k in range(3):
+                product[i, j] += first[i, k] * second[k, j]
+    return product
+
+
+@inline
 def _find_patches(
     grey: Array, pose: Array, anchors: Array, filters: Array, shifts: Array, states: Array
 ) -> None:
     """Lucas-Kanade for each patch: its shift from where `pose` puts it, in template pixels."""
     height, width = grey.shape
-    seen = np.empty(_PATCH * _PATCH, np.float32)
     for n in range(len(anchors)):
         x, y = anchors[n, 0], anchors[n, 1]
         depth = pose[2, 0] * x + pose[2, 1] * y + pose[2, 2]
@@ -137,17 +160,19 @@ def _find_patches(
             states[n] = min(states[n], FAILED)
             if not (reach_x <= cx < width - 1 - reach_x and reach_y <= cy < height - 1 - reach_y):
                 break
-            _sample(grey, _f(cx), _f(cy), _f(a), _f(b), _f(c), _f(d), seen)
-            total = squares = gain = along_x = along_y = _f(0)
-            for i in range(_PATCH * _PATCH):
-                total, squares = total + seen[i], squares + seen[i] * seen[i]
-                gain += filters[n, 0, i] * seen[i]
-                along_x += filters[n, 1, i] * seen[i]
-                along_y += filters[n, 2, i] * seen[i]
-            contrast = np.sqrt(abs(squares - total * total / _PATCH**2) + _PATCH**2)
-            states[n] = HOLDS if gain > _CORRELATION * contrast else FAILED
-            gain = max(gain, _f(0.5 * contrast))
-            move_x, move_y = float(along_x / gain), float(along_y / gain)
+            sums = squares = alike = along_x = along_y = as_floats(0)
+            for i in range(0, _SAMPLES, WIDTH):
+                column, row, at = load(_COLUMNS, i), load(_ROWS, i), 3 * _SAMPLES * n + i
+                seen = interpolate(grey, cx + a * column + b * row, cy + c * column + d * row)
+                seen = (seen - 128) * load(_COUNTED, i)
+                sums, squares = sums + seen, squares + seen * seen
+                alike += load(filters, at) * seen
+                along_x += load(filters, at + _SAMPLES) * seen
+                along_y += load(filters, at + 2 * _SAMPLES) * seen
+            contrast = np.sqrt(abs(total(squares) - total(sums) ** 2 / _PATCH**2) + _PATCH**2)
+            states[n] = HOLDS if total(alike) > _CORRELATION * contrast else FAILED
+            gain = max(total(alike), 0.5 * contrast)
+            move_x, move_y = total(along_x) / gain, total(along_y) / gain
             dx, dy = dx - min(max(move_x, -2), 2), dy - min(max(move_y, -2), 2)
             if abs(move_x) + abs(move_y) < 0.25:
                 break
@@ -155,21 +180,6 @@ def _find_patches(
 
 
 @inline
-def _sample(grey: Array, x: _f, y: _f, a: _f, b: _f, c: _f, d: _f, seen: Array) -> None:
-    one = np.uintp(1)
-    for j in range(_PATCH):
-        for i in range(_PATCH):
-            u = x + a * _f(i - _HALF) + b * _f(j - _HALF)
-            v = y + c * _f(i - _HALF) + d * _f(j - _HALF)
-            column, row = np.uintp(np.uint32(np.int32(u))), np.uintp(np.uint32(np.int32(v)))
-            across, down = u - _f(np.int32(u)), v - _f(np.int32(v))
-            upper, lower = _f(grey[row, column]), _f(grey[row + one, column])
-            upper += across * (_f(grey[row, column + one]) - upper)
-            lower += across * (_f(grey[row + one, column + one]) - lower)
-            seen[j * _PATCH + i] = upper + down * (lower - upper) - _f(128)
-
-
-@kernel
 def _fit_change(anchors: Array, shifts: Array, states: Array, extent: Array) -> Array:
     """The small homography behind most of the shifts. Anchors that disagree with it fail."""
     cx, cy, radius = extent[0], extent[1], extent[2]

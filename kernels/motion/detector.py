@@ -10,6 +10,7 @@ from foveate.kernels.geometry.fitting import fit_pose
 from foveate.kernels.geometry.homography import as_points, project, similarity
 from foveate.kernels.geometry.resizing import shrink
 from foveate.kernels.jit.compiler import kernel
+from foveate.kernels.motion.change import corner_strength, detail_change, persistence
 from foveate.kernels.motion.flow import CELL, estimate_flow, prepare
 
 _THUMBNAIL_PIXELS = 160 * 120
@@ -47,7 +48,7 @@ def in_cells(pose: Array, shape: tuple[int, ...], size: tuple[int, int]) -> Arra
     """A pose between two pictures, as one between maps that are stretched over them."""
     x, y = size[0] / shape[1], size[1] / shape[0]
     to_picture = np.array([[x, 0, x / 2 - 0.5], [0, y, y / 2 - 0.5], [0, 0, 1]])
-    return np.array(np.linalg.solve(to_picture, pose @ to_picture))
+    return np.asarray(cv2.invert(to_picture)[1] @ pose @ to_picture)
 
 
 def advect(flow: Array, size: tuple[int, int], points: Array) -> Array:
@@ -78,8 +79,6 @@ class MotionDetector:
         columns, rows = (min(max(round(side * zoom / CELL), 8), 120) for side in size)
         self.shape = (rows, columns)
         self._centres = cell_centres(self.shape, size)
-        y, x = np.indices((rows * CELL, columns * CELL), np.float32)
-        self._pixels = np.dstack([x, y])
         self._last: _Thumbnail | None = None
 
     def step(self, picture: Array) -> Movement:
@@ -92,24 +91,20 @@ class MotionDetector:
                 still, np.eye(3), flow is None, now.texture, 0 * now.texture, 0 * now.texture
             )
         camera = self._camera(flow, last.texture)
-        change = self._change(last.detail, now.detail, camera)
-        noise = max(0.7 * _NOISE, 1.7 * np.median(change[::2, ::2]))
-        change /= noise + 0.22 * self._pool(np.abs(now.detail))
+        pose = in_cells(camera, now.detail.shape, self.size)
+        change, contrast = detail_change(last.detail, now.detail, pose)
+        change /= max(0.7 * _NOISE, 1.7 * _median(change[::2, ::2])) + 0.22 * contrast
         # Flow is too rough to be believed where the pixels show no change.
         motion = self._own(flow, camera) * np.clip(2 * change - 1, 0, 1)
         return Movement(flow, camera, False, now.texture, np.clip(change - 1, 0, 1), motion)
 
     def _thumbnail(self, picture: Array) -> _Thumbnail:
-        rows, columns = self._pixels.shape[:2]
-        grey = shrink(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), (columns, rows))
+        rows, columns = self.shape
+        grey = shrink(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), (CELL * columns, CELL * rows))
         smooth = cv2.GaussianBlur(grey.astype(np.float32), (3, 3), 0)
         # Corners rather than edges, as only they make keypoints.
-        corners = self._pool(np.sqrt(cv2.cornerMinEigenVal(smooth, 3).clip(0)))
-        texture = np.clip((corners - 0.7 * _NOISE) / _RICH, 0, 1)
+        texture = np.clip((corner_strength(smooth) - 0.7 * _NOISE) / _RICH, 0, 1)
         return _Thumbnail(prepare(smooth), smooth - cv2.blur(smooth, (5, 5)), texture)
-
-    def _pool(self, image: Array) -> Array:
-        return shrink(image, self.shape[::-1])
 
     def _flow(self, last: _Thumbnail, now: _Thumbnail) -> Array | None:
         """In the picture's pixels, or None at a cut."""
@@ -117,25 +112,22 @@ class MotionDetector:
             return np.zeros((*self.shape, 2), np.float32)
         flow, size = estimate_flow(last.pyramid, now.pyramid), now.detail.shape[::-1]
         # Blocks find something alike in any picture, but their neighbours then disagree.
-        dense = self._pixels + cv2.resize(cv2.medianBlur(flow, 3), size)
-        followed = cv2.remap(now.detail, dense, None, cv2.INTER_LINEAR)
-        a, b = (
-            np.clip(image, -4 * _NOISE, 4 * _NOISE).ravel() for image in (last.detail, followed)
-        )
-        floor = _NOISE**2 / 4 * a.size
-        if a @ b + floor < _CUT * ((a @ a + floor) * (b @ b + floor)) ** 0.5:
+        dense = cv2.resize(cv2.medianBlur(flow, 3), size)
+        if persistence(last.detail, now.detail, dense, _NOISE) < _CUT:
             return None
         return np.multiply(flow, np.divide(self.size, size), dtype=np.float32)
 
     def _camera(self, flow: Array, texture: Array) -> Array:
         """Fitted on a sparse grid, so that a richly textured object does not outvote the room."""
-        usable = np.zeros(self.shape, bool)
-        usable[1::3, 1::3] = texture[1::3, 1::3] > 0
-        start = self._centres[usable.ravel()]
+        usable = texture[1::3, 1::3] > 0
+        start, steps = (
+            self._centres.reshape(flow.shape)[1::3, 1::3][usable],
+            flow[1::3, 1::3][usable],
+        )
         # Noise would otherwise make a camera on a tripod wander.
-        if not len(start) or np.median(abs(flow[usable]), axis=0).max() < self.size[0] * _STEADY:
+        if not len(start) or max(map(_median, abs(steps).T)) < self.size[0] * _STEADY:
             return similarity(1.0)
-        pose, agree = fit_pose(start, start + flow[usable], self.size[0] / 1000, perspective=False)
+        pose, agree = fit_pose(start, start + steps, self.size[0] / 1000, perspective=False)
         # Before a plain wall, the one thing that moves is an object and not the camera.
         if pose is None or start[agree].std(axis=0).prod() < _SPREAD * self.size[0] * self.size[1]:
             return similarity(1.0)
@@ -146,8 +138,8 @@ class MotionDetector:
         speed = np.hypot(*own.T).reshape(self.shape) * (640 / self.size[0])
         return np.array(np.clip(speed / 2 - 0.3, 0, 1), np.float32)
 
-    def _change(self, before: Array, detail: Array, camera: Array) -> Array:
-        pose = in_cells(camera, detail.shape, self.size)[:2]
-        expected = cv2.warpAffine(before, pose, detail.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
-        gain = (cv2.norm(detail, cv2.NORM_L1) + 1) / (cv2.norm(expected, cv2.NORM_L1) + 1)
-        return self._pool(np.abs(detail - gain * expected))
+
+def _median(values: Array) -> float:
+    """NumPy's takes ten times as long on so few."""
+    ordered = np.sort(values, axis=None)
+    return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2

@@ -5,7 +5,8 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.jit.compiler import inline, kernel
-from foveate.kernels.jit.lanes import load, squared_distance
+from foveate.kernels.jit.lanes import squared_distance
+from foveate.kernels.jit.vectors import load
 
 CELL = 4
 _LEVELS = 3

@@ -13,9 +13,21 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.polygons import area
 from foveate.kernels.jit.compiler import inline, kernel
+from foveate.kernels.jit.floats import (
+    WIDTH,
+    as_floats,
+    colours_at,
+    if_greater,
+    magnitude,
+    maximum,
+    minimum,
+    total,
+)
+from foveate.kernels.jit.vectors import load
+from foveate.kernels.motion.pyramids import ColourPyramid
 from foveate.kernels.segmentation.masks import fill
 
-_INNER, _OUTER = 160, 64  # points
+_INNER, _OUTER = 160, 64  # points, in whole vectors
 _SIDE = 44  # pixels: a mask is followed at the halving that leaves the root of its area under this
 _TOLERANCE = 42.0  # levels, summed over the channels, at which a colour half fits
 _RIM_WEIGHT = 0.35  # of the outer points together, against the inner
@@ -27,21 +39,7 @@ class Silhouette(NamedTuple):
     level: int
     centre: Array  # pixels of the picture
     radius: float  # pixels of the level, as are the points, which are taken from the centre
-    points: Array  # (N, 2): the inner ones, and then the outer
-    colours: Array  # (N, 3)
-    inner: int
-
-
-class ColourPyramid:
-    """A picture and its halvings, each made when first needed."""
-
-    def __init__(self, picture: Array) -> None:
-        self._levels = [np.require(picture, requirements=["C", "W"])]
-
-    def __getitem__(self, level: int) -> Array:
-        while len(self._levels) <= level:
-            self._levels.append(cv2.pyrDown(self._levels[-1]))
-        return self._levels[level]
+    points: Array  # (6, N): x, y, three colours, and whether it counts; the inner ones come first
 
 
 def make_silhouette(pyramid: ColourPyramid, outline: Array) -> Silhouette:
@@ -66,10 +64,10 @@ def make_silhouette(pyramid: ColourPyramid, outline: Array) -> Silhouette:
     telling = abs(wanted - colours(points)).sum(axis=1) > _TOLERANCE
     telling[:_INNER] = True
     centre = inner.mean(axis=0)
-    offsets = np.ascontiguousarray((points - centre)[telling, ::-1], np.float32)
+    offsets = (points - centre)[:, ::-1]
     radius = float(np.sqrt((offsets[:_INNER] ** 2).sum(axis=1).mean())) + 1
     middle = (centre[::-1] + low) * 2**level
-    return Silhouette(level, middle, radius, offsets, wanted[telling], _INNER)
+    return Silhouette(level, middle, radius, np.c_[offsets, wanted, telling].T.astype("f", "C"))
 
 
 def locate(
@@ -85,8 +83,6 @@ def locate(
     fit = _search(
         pyramid[silhouette.level],
         silhouette.points,
-        silhouette.colours,
-        silhouette.inner,
         silhouette.radius,
         starts / scale,
         usual,
@@ -96,31 +92,34 @@ def locate(
 
 
 @inline
-def _fit(
-    image: Array, points: Array, colours: Array, inner: int, state: Array
-) -> tuple[float, float]:
+def _fit(image: Array, points: Array, state: Array) -> tuple[float, float]:
     """The shares of the inner and of the outer points that have their colours."""
     a, b = math.exp(state[3]) * math.cos(state[2]), math.exp(state[3]) * math.sin(state[2])
-    own = rim = 0.0
-    for n in range(len(points)):
-        x = state[0] + a * points[n, 0] - b * points[n, 1] + 0.5
-        y = state[1] + b * points[n, 0] + a * points[n, 1] + 0.5
-        fit = 0.4  # beyond the border: neither a reason to leave the picture, nor to stay in it
-        if 0 <= x < image.shape[1] and 0 <= y < image.shape[0]:
-            gap = 0.0
-            for channel in range(3):
-                gap += abs(image[int(y), int(x), channel] - colours[n, channel])
-            fit = _TOLERANCE**2 / (_TOLERANCE**2 + gap * gap)
-        own, rim = own + fit * (n < inner), rim + fit * (n >= inner)
-    return own / inner, rim / _OUTER
+    own = rim = as_floats(0)
+    row = points.shape[1]
+    for n in range(0, row, WIDTH):
+        x = state[0] + 0.5 + a * load(points, n) - b * load(points, row + n)
+        y = state[1] + 0.5 + b * load(points, n) + a * load(points, row + n)
+        u = minimum(maximum(x, 0), image.shape[1] - 0.01)
+        v = minimum(maximum(y, 0), image.shape[0] - 0.01)
+        blue, green, red = colours_at(image, u, v)
+        gap = magnitude(blue - load(points, 2 * row + n))
+        gap += magnitude(green - load(points, 3 * row + n))
+        gap += magnitude(red - load(points, 4 * row + n))
+        fit = _TOLERANCE**2 / (_TOLERANCE**2 + gap * gap)
+        # Beyond the border there is neither a reason to leave the picture, nor to stay in it.
+        fit = if_greater(magnitude(x - u) + magnitude(y - v), 0.01, 0.4, fit)
+        if n < _INNER:
+            own += fit
+        else:
+            rim += fit * load(points, 5 * row + n)
+    return total(own) / _INNER, total(rim) / _OUTER
 
 
 @kernel
 def _search(
     image: Array,
     points: Array,
-    colours: Array,
-    inner: int,
     radius: float,
     starts: Array,
     usual: float,
@@ -145,7 +144,7 @@ def _search(
                     break
             axis = tried // 2 % 4
             state[axis] += (1 - tried % 2 * 2) * (step if axis < 2 else 0.7 * step / radius)
-        own, rim = _fit(image, points, colours, inner, state)
+        own, rim = _fit(image, points, state)
         score = own - _RIM_WEIGHT * rim
         score -= _INERTIA * math.hypot(state[0] - starts[0, 0], state[1] - starts[0, 1]) / radius
         score -= _STIFFNESS * ((state[2] - starts[0, 2]) ** 2 + 4 * (state[3] - starts[0, 3]) ** 2)

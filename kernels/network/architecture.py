@@ -1,4 +1,4 @@
-"""The layers, written once for any graph builder: `runtime.Program` to run them, and PyTorch to train them.
+"""The layers, written once for any graph builder: ours to run them, and PyTorch to train them.
 
 The backbone is MobileNetV3-Large (Howard and others, 2019), frozen. Each head is a small feature
 pyramid on top of it. Sides of pictures are multiples of `STEP`.

@@ -12,22 +12,9 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.jit.compiler import inline, kernel
-from foveate.kernels.jit.lanes import (
-    FLOAT_LANES,
-    LANES,
-    add,
-    add_dots,
-    as_floats,
-    larger,
-    largest,
-    load,
-    no_sums,
-    repeat,
-    smaller,
-    store,
-    subtract,
-    weigh,
-)
+from foveate.kernels.jit.floats import WIDTH, as_floats, highest, magnitude, maximum, minimum
+from foveate.kernels.jit.lanes import LANES, add_dots, no_sums, repeat
+from foveate.kernels.jit.vectors import load, store
 
 DENSE, DEPTHWISE, ADD, MULTIPLY, CONCATENATE, MEAN, DOUBLE = range(7)
 LINEAR, RELU, HARD_SWISH, HARD_SIGMOID = range(4)
@@ -69,27 +56,26 @@ def _activate(x: Any, activation: int) -> Any:
     if activation == LINEAR:
         return x
     if activation == RELU:
-        return larger(x, repeat(0.0))
-    gate = smaller(larger(add(weigh(x, repeat(1 / 6)), repeat(0.5)), repeat(0.0)), repeat(1.0))
-    return weigh(x, gate) if activation == HARD_SWISH else gate
+        return maximum(x, 0)
+    gate = minimum(maximum(x * (1 / 6) + 0.5, 0), 1)
+    return x * gate if activation == HARD_SWISH else gate
 
 
 @inline
 def _quantize(x: Any, border: int, levels: int, memory: Array, scratch: Array) -> float:
     """Copy a tensor into `scratch` with a border of zeros. Returns the value of one level."""
     at, length, margin = x.at, x.columns * x.pitch, border * x.pitch
-    high = low = repeat(1e-6)
-    for i in range(0, x.rows * length, FLOAT_LANES):
-        values = load(memory, at + i)
-        high, low = larger(high, values), smaller(low, values)
-    level = largest(larger(high, subtract(repeat(0.0), low))) / levels
-    line, gain = length + 2 * margin, repeat(1 / level)
+    peak = as_floats(1e-6)
+    for i in range(0, x.rows * length, WIDTH):
+        peak = maximum(peak, magnitude(load(memory, at + i)))
+    level = highest(peak) / levels
+    line, gain = length + 2 * margin, as_floats(1 / level)
     for i in range(0, border * (x.rows + 2 * border) * line, LANES):
         store(scratch, i, repeat(0))
     for y in range(x.rows):
         source, target = at + y * length, (y + border) * line + margin
-        for i in range(0, length, FLOAT_LANES):
-            store(scratch, target + i, weigh(load(memory, source + i), gain))
+        for i in range(0, length, WIDTH):
+            store(scratch, target + i, load(memory, source + i) * gain)
     return float(level)
 
 
@@ -97,7 +83,7 @@ def _quantize(x: Any, border: int, levels: int, memory: Array, scratch: Array) -
 def _dense(step: Any, memory: Array, scratch: Array, shorts: Array, floats: Array) -> None:
     """Four pixels by 16 channels at a time. Weights are (channel block, row, pair, 16, 2)."""
     x, out, size, pairs, activation = step.first, step.out, step.size, step.pairs, step.activation
-    level = repeat(_quantize(x, size // 2, step.levels, memory, scratch))
+    level = _quantize(x, size // 2, step.levels, memory, scratch)
     line, pixels = (x.columns + size - 1) * x.pitch, out.rows * out.columns
     at, pitch = out.at, out.pitch
     corners = np.empty(_BATCH, np.intp)
@@ -107,9 +93,9 @@ def _dense(step: Any, memory: Array, scratch: Array, shorts: Array, floats: Arra
         for n in range(count):
             corners[n] = step.stride * (row * line + column * x.pitch)
             row, column = (row, column + 1) if column + 1 < out.columns else (row + 1, 0)
-        for channel in range(0, pitch, FLOAT_LANES):
+        for channel in range(0, pitch, WIDTH):
             bias = load(floats, step.floats + channel)
-            gain = weigh(load(floats, step.floats + pitch + channel), level)
+            gain = load(floats, step.floats + pitch + channel) * level
             first_weight = step.shorts + 2 * channel * size * pairs
             for n in range(0, count, 4):
                 # Past the end, the last pixel is done again.
@@ -127,15 +113,10 @@ def _dense(step: Any, memory: Array, scratch: Array, shorts: Array, floats: Arra
                     p, q, r, s = p + line, q + line, r + line, s + line
                     weight += LANES * pairs
                 target = at + batch * pitch + channel
-                store(memory, target + n * pitch, _output(a, gain, bias, activation))
-                store(memory, target + j * pitch, _output(b, gain, bias, activation))
-                store(memory, target + k * pitch, _output(c, gain, bias, activation))
-                store(memory, target + m * pitch, _output(d, gain, bias, activation))
-
-
-@inline
-def _output(sums: Any, gain: Any, bias: Any, activation: int) -> Any:
-    return _activate(add(weigh(as_floats(sums), gain), bias), activation)
+                store(memory, target + n * pitch, _activate(a * gain + bias, activation))
+                store(memory, target + j * pitch, _activate(b * gain + bias, activation))
+                store(memory, target + k * pitch, _activate(c * gain + bias, activation))
+                store(memory, target + m * pitch, _activate(d * gain + bias, activation))
 
 
 @inline
@@ -159,14 +140,14 @@ def _depthwise(step: Any, memory: Array, floats: Array) -> None:
             target = out.at + row * out.columns * pitch
             p, q = target + n * pitch, target + min(n + 1, last) * pitch
             r, s = target + min(n + 2, last) * pitch, target + min(n + 3, last) * pitch
-            for channel in range(0, pitch, FLOAT_LANES):
+            for channel in range(0, pitch, WIDTH):
                 a = b = c = d = load(floats, biases + channel)
                 for i in range(count):
                     weights = load(floats, taps[i, 4] + channel)
-                    a = add(a, weigh(load(memory, taps[i, 0] + channel), weights))
-                    b = add(b, weigh(load(memory, taps[i, 1] + channel), weights))
-                    c = add(c, weigh(load(memory, taps[i, 2] + channel), weights))
-                    d = add(d, weigh(load(memory, taps[i, 3] + channel), weights))
+                    a += load(memory, taps[i, 0] + channel) * weights
+                    b += load(memory, taps[i, 1] + channel) * weights
+                    c += load(memory, taps[i, 2] + channel) * weights
+                    d += load(memory, taps[i, 3] + channel) * weights
                 store(memory, p + channel, _activate(a, activation))
                 store(memory, q + channel, _activate(b, activation))
                 store(memory, r + channel, _activate(c, activation))
@@ -183,16 +164,16 @@ def _combine(kind: int, first: Any, second: Any, out: Any, memory: Array) -> Non
             source = row // 2 * first.columns + column // 2 if kind == DOUBLE else pixel
             at, target = first.at + source * first.pitch, out.at + pixel * pitch
             other = second.at + (0 if kind == MULTIPLY else pixel * second.pitch)
-            for i in range(0, pitch, FLOAT_LANES):
-                values = load(memory, at + i) if i < first.pitch else repeat(0.0)
+            for i in range(0, pitch, WIDTH):
+                values = load(memory, at + i) if i < first.pitch else as_floats(0)
                 if kind == ADD:
-                    values = add(values, load(memory, other + i))
+                    values += load(memory, other + i)
                 elif kind == MULTIPLY:
-                    values = weigh(values, load(memory, other + i))
+                    values *= load(memory, other + i)
                 elif kind == MEAN:
                     for n in range(1, inputs):
-                        values = add(values, load(memory, at + n * pitch + i))
-                    values = weigh(values, repeat(1 / inputs))
+                        values += load(memory, at + n * pitch + i)
+                    values /= inputs
                 store(memory, target + i, values)
             for i in range(second.channels if kind == CONCATENATE else 0):
                 memory[target + first.channels + i] = memory[other + i]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.kernels.arrays import Array, aligned_zeros
-from foveate.kernels.jit.lanes import FLOAT_LANES
+from foveate.kernels.jit.floats import WIDTH
 
 _MOST = 2**15 - 1
 _LEVELS = 2**18  # over the root of a sum's length; inputs and weights are then about equally fine
@@ -23,7 +23,7 @@ class Packed(NamedTuple):
 
 
 def padded(channels: int) -> int:
-    return -(-channels // FLOAT_LANES) * FLOAT_LANES
+    return -(-channels // WIDTH) * WIDTH
 
 
 def is_depthwise(name: str) -> bool:
@@ -72,7 +72,7 @@ def _quantize(weight: Array) -> tuple[Array, Array, int]:
         whole[:channels, :, column * pitch :][..., :inputs] = np.rint(
             weight[:, :, column] / gains[:, None, None]
         )
-    blocks = whole.view(np.int32).reshape(-1, FLOAT_LANES, size, pairs).transpose(0, 2, 3, 1)
+    blocks = whole.view(np.int32).reshape(-1, WIDTH, size, pairs).transpose(0, 2, 3, 1)
     return np.ascontiguousarray(blocks).view(np.int16), gains, levels
 
 

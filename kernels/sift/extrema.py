@@ -9,7 +9,8 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.jit.compiler import inline, kernel
-from foveate.kernels.jit.lanes import LANES, greater, larger, load, repeat, smaller, subtract
+from foveate.kernels.jit.lanes import LANES, greater, larger, repeat, smaller, subtract
+from foveate.kernels.jit.vectors import load
 from foveate.kernels.sift.scale_space import GREY_LEVEL, STEPS, Octave
 
 BORDER = 4

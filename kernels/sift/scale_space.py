@@ -11,8 +11,10 @@ from functools import cache
 import numpy as np
 
 from foveate.kernels.arrays import Array, aligned_zeros
-from foveate.kernels.jit.compiler import inline, kernel
-from foveate.kernels.jit.lanes import LANES, add, load, repeat, store, weigh
+from foveate.kernels.jit.compiler import kernel
+from foveate.kernels.jit.lanes import LANES, add, repeat, weigh
+from foveate.kernels.jit.vectors import load, store
+from foveate.kernels.motion.pyramids import mirror
 
 STEPS = 3  # layers for each doubling of σ
 LAYERS = STEPS + 3  # what it takes to compare each of those with a finer and a coarser difference
@@ -116,11 +118,6 @@ def _halve(layer: Array, out: Array, width: int) -> None:
             line[x] = source[2 * x]
 
 
-@inline
-def _mirror(index: int, size: int) -> int:
-    return max(min(abs(index), 2 * size - 2 - index), 0)
-
-
 @kernel
 def blur(source: Array, out: Array, width: int, weights: Array) -> None:
     """A separable blur with mirrored borders, one row at a time so that both passes hit cache."""
@@ -131,7 +128,7 @@ def blur(source: Array, out: Array, width: int, weights: Array) -> None:
     rounding = repeat((radius + 1) // 2)  # each product loses half a unit on average
     for y in range(height):
         for k in range(radius + 1):
-            above[k], below[k] = _mirror(y - k, height) * stride, _mirror(y + k, height) * stride
+            above[k], below[k] = mirror(y - k, height) * stride, mirror(y + k, height) * stride
         for x in range(0, width, _BLOCK):
             at, weight = y * stride + x, repeat(weights[0])
             left = add(rounding, weigh(load(source, at), weight))
@@ -144,8 +141,8 @@ def blur(source: Array, out: Array, width: int, weights: Array) -> None:
             store(row, LANES + x, left)
             store(row, 2 * LANES + x, right)
         for k in range(1, radius + 1):
-            row[LANES - k] = row[LANES + _mirror(-k, width)]
-            row[LANES + width - 1 + k] = row[LANES + _mirror(width - 1 + k, width)]
+            row[LANES - k] = row[LANES + mirror(-k, width)]
+            row[LANES + width - 1 + k] = row[LANES + mirror(width - 1 + k, width)]
         for x in range(0, width, _BLOCK):
             at, weight = LANES + x, repeat(weights[0])
             left = add(rounding, weigh(load(row, at), weight))

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from foveate.archive.recordings import PERIOD
 from foveate.kernels.arrays import Array
-from foveate.kernels.motion.alignment import Pyramid
 from foveate.kernels.motion.detector import MotionDetector, Movement
+from foveate.kernels.motion.pyramids import Pyramid
 from foveate.nodes.bearing import Bearings
 from foveate.nodes.recognition.tracking.planar import PlanarTracker
 from foveate.nodes.recognition.tracking.tracks import Pictures, Track

@@ -10,7 +10,7 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.boxes import box_of
 from foveate.kernels.geometry.polygons import area, iou
-from foveate.kernels.motion.silhouette import ColourPyramid
+from foveate.kernels.motion.pyramids import ColourPyramid
 from foveate.nodes.database.view import View
 from foveate.nodes.features.embedding import similarity
 from foveate.nodes.features.segmentation import MOST_PERSON, Segment, Segmenter

@@ -11,7 +11,7 @@ from foveate.kernels.geometry.fitting import fit_pose
 from foveate.kernels.geometry.homography import plausible
 from foveate.kernels.geometry.polygons import area
 from foveate.kernels.matching.exact import ratio_test
-from foveate.kernels.motion.alignment import Pyramid
+from foveate.kernels.motion.pyramids import Pyramid
 from foveate.nodes.database.view import View
 from foveate.nodes.recognition.tracking.planar import PlanarTracker
 

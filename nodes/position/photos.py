@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.motion.alignment import Pyramid
+from foveate.kernels.motion.pyramids import Pyramid
 from foveate.nodes.bearing import Bearings
 from foveate.nodes.capture.depth import NO_OPTICS, check_aligned
 from foveate.nodes.capture.sources.depth_folder import DepthFolder

@@ -4,7 +4,7 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.boxes import box_area, box_iou, box_of, box_overlap
-from foveate.kernels.geometry.polygons import area, iou, overlap, shared_share
+from foveate.kernels.geometry.polygons import area, iou, overlap, scaled, shared_share
 from foveate.nodes.features.embedding import similarity
 from foveate.nodes.recognition.tracking.planar import PlanarTracker
 from foveate.nodes.recognition.tracking.tracks import STRAINED, Track
@@ -72,7 +72,7 @@ def is_taken(outline: Array, velocity: Array, tracks: list[Track]) -> bool:
     Where a track's print is missing, or something passes, that is in front of it.
     """
     box, taken = box_of(outline), 0.0
-    inner = (outline + outline.mean(axis=0)) / 2
+    inner = scaled(outline, 0.5)
     for track in tracks:
         if not box_overlap(box, track.box) or track.is_passed_by(velocity):
             continue

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from foveate.kernels.geometry.polygons import area
+from foveate.kernels.geometry.polygons import area, scaled
 from foveate.nodes.budget import Budget
 from foveate.nodes.recognition.tracking.tracks import Track
 from foveate.nodes.settings.video import FEEDBACK_LAG, TICK
@@ -14,7 +14,7 @@ _SECOND_LOOKS = (2.4, 4, 4)  # those of them that may go to partial matches, whi
 _AT_ONCE = 2  # in a 30th of a second
 _RESTS = (0.12, 4.0)  # seconds between the looks at a track: the least and the most
 _LONGEST_STRAIN = 0.4  # the most while it fits poorly
-_LOOSE = 0.08
+_LOOSE = 1.08  # times a track's size
 _TURNED = 0.1  # the log of a change in area, since the last look, that calls for another
 _FIRM_REST = 8.0  # the most while a stored view's print vouches for it
 
@@ -95,8 +95,7 @@ class Scheduler:
         printed = track.planar and (not self._network or (track.planar.held and not learning))
         purpose: Purpose = "check" if printed else "segment"
         # A little loose, so that a mask which has missed a part can gain it.
-        extent = track.extent
-        return Request(purpose, extent + _LOOSE * (extent - extent.mean(axis=0)), track.key)
+        return Request(purpose, scaled(track.extent, _LOOSE), track.key)
 
 
 def _weight(track: Track) -> int:

@@ -13,6 +13,7 @@ from foveate.kernels.attention.features import FEATURES
 from foveate.kernels.attention.salience import Salience
 from foveate.kernels.geometry.boxes import box_of
 from foveate.kernels.geometry.homography import rectangle
+from foveate.kernels.geometry.polygons import centre_of
 from foveate.kernels.motion.detector import MotionDetector, Movement, advect
 from foveate.kernels.segmentation.proposals import propose, windows
 from foveate.nodes.budget import Budget
@@ -132,7 +133,7 @@ class SaliencyStage:
         flows = [flow for number, flow in self._flows if number > feedback.frame]
 
         outlines = [*feedback.followed, *(request.outline for request in feedback.requests)]
-        start = end = np.array([outline.mean(axis=0) for outline in outlines]).reshape(-1, 2)
+        start = end = np.array([centre_of(outline) for outline in outlines]).reshape(-1, 2)
         for flow in flows:
             end = advect(flow, size, end)
         moved = [outline + shift for outline, shift in zip(outlines, end - start, strict=True)]

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foveate.kernels.geometry.homography import project, rectangle, similarity
-from foveate.kernels.motion.alignment import FAILED, HIDDEN, HOLDS, Pyramid, align, make_template
+from foveate.kernels.motion.alignment import FAILED, HIDDEN, HOLDS, align, make_template
+from foveate.kernels.motion.pyramids import Pyramid
 from foveate.nodes.capture.sources.drawn import draw_package
 
 IMAGE = draw_package(0)[..., :3].copy()

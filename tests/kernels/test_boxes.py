@@ -19,7 +19,7 @@ def test_boxes_measure_as_their_pixels_count(seed):
     assert box_area(boxes).tolist() == [len(own) for own in sets]
     assert box_overlap(boxes, boxes[0]).tolist() == [len(own & sets[0]) for own in sets]
     expected = np.array([[len(a & b) / len(a | b) for b in sets] for a in sets])
-    assert box_iou(boxes[:, None], boxes) == pytest.approx(expected)
+    assert box_iou(boxes, boxes) == pytest.approx(expected)
 
 
 def test_empty_and_inverted_boxes_hold_nothing():

@@ -2,7 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from foveate.kernels.motion.silhouette import ColourPyramid, locate, make_silhouette
+from foveate.kernels.motion.pyramids import ColourPyramid
+from foveate.kernels.motion.silhouette import locate, make_silhouette
 from foveate.kernels.segmentation.masks import fill
 
 HAMMER = np.array(

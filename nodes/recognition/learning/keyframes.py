@@ -3,7 +3,7 @@
 import numpy as np
 
 from foveate.kernels.geometry.boxes import box_of, box_overlap
-from foveate.kernels.geometry.polygons import area, overlap
+from foveate.kernels.geometry.polygons import area, centre_of, overlap, scaled
 from foveate.kernels.motion.detector import advect
 from foveate.nodes.features.segmentation import MOST_PERSON
 from foveate.nodes.recognition.tracking.tracks import Track
@@ -35,7 +35,7 @@ def is_whole_thing(region: Region, scene: Scene, settings: VideoSettings) -> boo
 
 
 def is_smeared(region: Region, scene: Scene) -> bool:
-    centre = region.outline.mean(axis=0)
+    centre = centre_of(region.outline)
     step = np.hypot(*(advect(scene.flow, picture_size(scene), centre)[0] - centre))
     return bool(step > _SMEAR * picture_side(scene) * scene.elapsed)
 
@@ -52,8 +52,7 @@ def takes_in_neighbour(region: Region, track: Track, tracks: list[Track]) -> boo
 
 def is_appendage(track: Track, tracks: list[Track]) -> bool:
     """Whether it may be the cap or the handle of a much larger thing, until they are seen apart."""
-    middle = track.outline.mean(axis=0)
-    reach = middle + _TOUCH * (track.outline - middle)
+    reach = scaled(track.outline, _TOUCH)
     larger = (other for other in tracks if other.bulk > _MUCH_LARGER * track.bulk)
     return any(overlap(reach, other.outline) >= 1 for other in larger if other.object_id)
 

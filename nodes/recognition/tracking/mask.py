@@ -5,7 +5,8 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.homography import project, rectangle
 from foveate.kernels.motion.detector import advect
-from foveate.kernels.motion.silhouette import ColourPyramid, locate, make_silhouette
+from foveate.kernels.motion.pyramids import ColourPyramid
+from foveate.kernels.motion.silhouette import locate, make_silhouette
 from foveate.nodes.recognition.tracking.stillness import Stillness
 from foveate.nodes.scenes import picture_size
 from foveate.stream.messages import Scene

@@ -7,15 +7,9 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.homography import plausible, project, rectangle, similarity, zoom_at
 from foveate.kernels.geometry.polygons import area, inside
-from foveate.kernels.motion.alignment import (
-    HIDDEN,
-    HOLDS,
-    LARGEST_SIDE,
-    Pyramid,
-    align,
-    make_template,
-)
+from foveate.kernels.motion.alignment import HIDDEN, HOLDS, LARGEST_SIDE, align, make_template
 from foveate.kernels.motion.detector import advect
+from foveate.kernels.motion.pyramids import Pyramid
 from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.database.view import View
 from foveate.nodes.recognition.tracking.stillness import Stillness

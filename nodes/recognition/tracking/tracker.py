@@ -6,7 +6,7 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.boxes import box_iou, box_of
-from foveate.kernels.geometry.polygons import area, iou, overlap, shared_share
+from foveate.kernels.geometry.polygons import area, iou, overlap, scaled, shared_share
 from foveate.nodes.recognition.tracking.tracks import Pictures, Track
 from foveate.nodes.scenes import picture_outline
 from foveate.nodes.settings.video import TICK, VideoSettings
@@ -50,7 +50,7 @@ class Tracker:
         """Where two tracks have come to lie on one thing, the better keeps it."""
         held = self.held()
         boxes = np.array([track.box for track in held]).reshape(-1, 4)
-        for n, m in np.argwhere(box_iou(boxes[:, None], boxes) > 0).tolist():
+        for n, m in np.argwhere(box_iou(boxes, boxes) > 0).tolist():
             first, second = held[n], held[m]
             if n >= m or first.missed or second.missed:
                 continue
@@ -121,9 +121,9 @@ class Tracker:
 
 def _hidden(track: Track, other: Track) -> Track | None:
     """A track that only colours hold, if another object's print is where most of it should be."""
-    inner = (track.outline + track.outline.mean(axis=0)) / 2
-    covered = other.firm and not track.firm and other.explains(inner).mean() > _COVERED
-    return track if covered else None
+    if track.firm or not other.firm:
+        return None
+    return track if other.explains(scaled(track.outline, 0.5)).mean() > _COVERED else None
 
 
 def _coincide(first: Track, second: Track) -> bool:

@@ -9,10 +9,9 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.boxes import box_iou, box_of
 from foveate.kernels.geometry.homography import as_points, project
-from foveate.kernels.geometry.polygons import area, inside
-from foveate.kernels.motion.alignment import Pyramid
+from foveate.kernels.geometry.polygons import area, centre_of, inside, scaled
 from foveate.kernels.motion.detector import advect
-from foveate.kernels.motion.silhouette import ColourPyramid
+from foveate.kernels.motion.pyramids import ColourPyramid, Pyramid
 from foveate.nodes.recognition.tracking.mask import MaskTracker
 from foveate.nodes.recognition.tracking.planar import PlanarTracker
 from foveate.nodes.scenes import picture_size
@@ -39,7 +38,7 @@ class Pictures:
 
     def velocity(self, outline: Array) -> Array:
         """Of what is in an outline, by the flow: pixels a second, in the scene."""
-        scene, inner = self.scene, (outline + outline.mean(axis=0)) / 2
+        scene, inner = self.scene, scaled(outline, 0.5)
         steps = advect(scene.flow, picture_size(scene), inner) - project(scene.camera, inner)
         return np.asarray(np.median(steps, axis=0) / scene.elapsed)
 
@@ -121,7 +120,7 @@ class Track:
         return inside(self.outline, points)
 
     def follow(self, pictures: Pictures) -> None:
-        planar_held, middle = self._follow_view(pictures), self.outline.mean(axis=0)
+        planar_held, middle = self._follow_view(pictures), centre_of(self.outline)
         if self.mask:
             self.mask.follow(pictures.scene, pictures.colour)
         if (
@@ -134,7 +133,7 @@ class Track:
         mask_held = bool(self.mask and self.mask.held and not self.missed)
         self.missed = not (planar_held or mask_held)
         self._place(pictures, by_view=planar_held and (self.firm or not mask_held))
-        step = self.outline.mean(axis=0) - project(pictures.scene.camera, middle)[0]
+        step = centre_of(self.outline) - project(pictures.scene.camera, middle)[0]
         self.velocity += _SMOOTHING * (step / pictures.scene.elapsed - self.velocity)
 
     def take_mask(self, region: Region, pictures: Pictures) -> None:
