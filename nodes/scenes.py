@@ -5,6 +5,7 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.homography import rectangle, similarity
 from foveate.kernels.geometry.resizing import halve, shrink
+from foveate.nodes.settings import StageSettings
 from foveate.nodes.settings.camera import CameraSettings
 from foveate.nodes.settings.video import VideoSettings
 from foveate.stream.messages import Fixation, Scene
@@ -14,7 +15,13 @@ _CLIPPED = 0.06  # of an outline's length
 NO_IMAGE = np.zeros((0, 0, 3), np.uint8)
 
 
-def working_picture(image: Array, video: VideoSettings) -> Array:
+def working_picture(image: Array, size: tuple[int, int], settings: StageSettings) -> Array:
+    """Of a frame that was taken at `size`, with the ignored boxes grey."""
+    image = working_size(image, settings.video)
+    return without_ignored(image, settings.camera, max(size) / max(image.shape[:2]))
+
+
+def working_size(image: Array, video: VideoSettings) -> Array:
     image = halve(image, video.finest_pixels)  # as capture may have
     height, width = image.shape[:2]
     zoom = (video.working_pixels / (width * height)) ** 0.5

@@ -4,6 +4,7 @@ Each node has a slot for each frame in flight. Credit keeps a frame from leaving
 last user of its slots has finished, so nothing here locks. A stage copies what it wants to keep.
 """
 
+import ctypes
 import mmap
 import os
 from collections.abc import Callable
@@ -15,18 +16,22 @@ from foveate.stream.messages import Array
 
 SLOT_BYTES = 2**23  # room for a 1920×1080 frame; what does not fit goes through the socket
 _ALIGNMENT = 64
+_CLOSE_ON_EXEC = 1
 
 type Share = Callable[[Array], int | None]
 
 
-def create_arena(in_flight: int) -> int:
-    """A descriptor for the nodes to inherit. Only the pages that are written cost memory."""
-    descriptor = os.memfd_create("foveate-frames")
+def create_arena(in_flight: int) -> int | None:
+    """A descriptor for the nodes to inherit, on Linux. Only pages that are written cost memory."""
+    # Some builds of Python lack `os.memfd_create`, and containers have little room in /dev/shm.
+    descriptor = int(ctypes.CDLL(None).memfd_create(b"foveate-frames", _CLOSE_ON_EXEC))
+    if descriptor < 0:
+        return None
     try:
         os.ftruncate(descriptor, len(STAGES) * in_flight * SLOT_BYTES)
-    except OSError:
+    except OSError:  # a limit on the size of files counts it too
         os.close(descriptor)
-        raise
+        return None
     return descriptor
 
 

@@ -54,6 +54,7 @@ class Feedback(Struct):
     requests: list[Request] = []
     edition: int = 0  # rises when another process adds to the database
     target: Array | None = None  # what the object to find looks like
+    objects: int = 0  # in view
 
 
 class Header(Struct, frozen=True):
@@ -105,6 +106,7 @@ class Scene(Struct):
     camera: Array  # (3, 3), the pose that most of the picture followed
     elapsed: float  # seconds since the last frame, within the bounds that budgets allow for
     saliency: Array | None = None  # for the viewer's layers
+    resting: bool = False  # the picture has long been the same, so nothing follows or looks
 
 
 class Fixation(Struct):

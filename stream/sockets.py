@@ -5,11 +5,13 @@ import socket as system
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import zmq
 lazy from zmq.auth.thread import ThreadAuthenticator
 
+from foveate.stream.arena import Share
 from foveate.stream.codec import MAX_MESSAGE_BYTES, decode, encode
 from foveate.stream.errors import InputError
 from foveate.stream.keys import Role, key_pair, public_key
@@ -135,17 +137,17 @@ def speaks_zeromq(endpoint: str) -> bool:
         return False
 
 
-def send(socket: Socket, message: object) -> bool:
+def send(socket: Socket, message: object, share: Share | None = None) -> bool:
     """Never waits: False if the peer is absent or full. Its arrays must not change afterwards."""
     try:
-        socket.send_multipart(encode(message), zmq.NOBLOCK, copy=False)
+        socket.send_multipart(encode(message, share), zmq.NOBLOCK, copy=False)
     except zmq.Again:
         return False
     return True
 
 
-def receive[Message](socket: Socket, kind: type[Message]) -> Message:
-    return decode(socket.recv_multipart(copy=False), kind)
+def receive[Message](socket: Socket, kind: type[Message], arena: Any = b"") -> Message:
+    return decode(socket.recv_multipart(copy=False), kind, arena)
 
 
 def socket_file(endpoint: str | None) -> Path | None:

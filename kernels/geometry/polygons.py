@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
+from foveate.kernels.geometry.boxes import box_iou, box_of
 from foveate.kernels.geometry.homography import as_points
 from foveate.kernels.jit.compiler import kernel
 
@@ -91,6 +92,13 @@ def seam(first: Array, second: Array) -> Array | None:
     along = ends[1] - ends[0]
     extent = max(np.ptp(first @ along), np.ptp(second @ along))
     return as_points(ends) if along @ along > _FLUSH * extent else None
+
+
+def warm_up_outlines() -> None:
+    """Load or compile the kernels that measure outlines and their boxes."""
+    outline = scaled(disc(np.zeros(2), 1.0), 2.0)
+    inside(outline, outline)
+    box_iou(box_of(outline), box_of(outline))
 
 
 @kernel

@@ -70,7 +70,7 @@ def _sample(image: Array, x: Any, y: Any) -> Any:
 
 @kernel
 def detail_change(before: Array, after: Array, camera: Array) -> tuple[Array, Array]:
-    """Maps of the change that neither an affine `camera` nor the light explains, and of contrast."""
+    """Maps of the change that neither an affine `camera` nor light explains, and of contrast."""
     height, width = after.shape
     scale = 1 / (camera[0, 0] * camera[1, 1] - camera[0, 1] * camera[1, 0])
     expected, contrast = np.empty(after.shape, np.float32), np.empty(after.shape, np.float32)
@@ -108,12 +108,8 @@ def persistence(before: Array, after: Array, flow: Array, noise: float) -> float
             x = min(start, width - WIDTH)
             store(followed, x, _sample(after, load(across, x), load(down, x)))
         for x in range(width):
-            inside = (
-                (0 <= across[x])
-                & (across[x] <= width - 1)
-                & (0 <= down[x])
-                & (down[x] <= height - 1)
-            )
+            u, v = across[x], down[x]
+            inside = min(u, v, _f(width - 1) - u, _f(height - 1) - v) >= 0
             a = min(max(before[y, x], -limit), limit)
             b = min(max(followed[x], -limit), limit) if inside else _f(0)
             both, first, second = both + a * b, first + a * a, second + b * b

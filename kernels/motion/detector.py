@@ -81,8 +81,16 @@ class MotionDetector:
         self._centres = cell_centres(self.shape, size)
         self._last: _Thumbnail | None = None
 
+    def shrink(self, picture: Array) -> Array:
+        """The grey thumbnail that `compare` takes."""
+        rows, columns = self.shape
+        return shrink(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), (CELL * columns, CELL * rows))
+
     def step(self, picture: Array) -> Movement:
-        last, now = self._last, self._thumbnail(picture)
+        return self.compare(self.shrink(picture))
+
+    def compare(self, grey: Array) -> Movement:
+        last, now = self._last, self._analyse(grey)
         self._last = now
         flow = None if last is None else self._flow(last, now)
         if last is None or flow is None or not flow.any():
@@ -98,9 +106,7 @@ class MotionDetector:
         motion = self._own(flow, camera) * np.clip(2 * change - 1, 0, 1)
         return Movement(flow, camera, False, now.texture, np.clip(change - 1, 0, 1), motion)
 
-    def _thumbnail(self, picture: Array) -> _Thumbnail:
-        rows, columns = self.shape
-        grey = shrink(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), (CELL * columns, CELL * rows))
+    def _analyse(self, grey: Array) -> _Thumbnail:
         smooth = cv2.GaussianBlur(grey.astype(np.float32), (3, 3), 0)
         # Corners rather than edges, as only they make keypoints.
         texture = np.clip((corner_strength(smooth) - 0.7 * _NOISE) / _RICH, 0, 1)

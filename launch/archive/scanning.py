@@ -26,7 +26,7 @@ from foveate.nodes.capture.upright import upright
 from foveate.nodes.features.stage import FeatureStage
 from foveate.nodes.recognition.stage import RecognitionStage
 from foveate.nodes.saliency.stage import SaliencyStage
-from foveate.nodes.scenes import without_ignored, working_picture
+from foveate.nodes.scenes import working_picture
 from foveate.nodes.settings.weights import WeightsSettings
 from foveate.stream.closing import Closing
 from foveate.stream.errors import FoveateError
@@ -91,10 +91,7 @@ class Scanner(Closing):
         for offset, time, shot in given:
             image = upright(shot.image, self._settings.camera)
             size = image.shape[1], image.shape[0]
-            picture = working_picture(image, self._settings.video)
-            picture = without_ignored(
-                picture, self._settings.camera, max(size) / max(picture.shape)
-            )
+            picture = working_picture(image, size, self._settings)
             if offset < start - PERIOD / 100:
                 recent.append(Moment(picture, size, [(time, shot.date)]))
             elif stillness.allows_skipping(picture, time):

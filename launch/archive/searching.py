@@ -21,6 +21,7 @@ from foveate.database import Database, Key
 from foveate.nodes.database.location import File
 from foveate.nodes.database.transfer import export
 from foveate.nodes.database.visits import Visit, fingerprint
+from foveate.nodes.extras import missing_extra
 from foveate.nodes.features.weights import settle_weights
 from foveate.settings import SettingsLike, load_settings
 from foveate.stream.closing import Closing
@@ -96,7 +97,7 @@ def _check(paths: list[Any], workers: int | None, cluster: object) -> None:
     if workers is not None and workers < 1:
         raise InputError(f"A search needs at least one worker, not {workers}.")
     if cluster is not None and not find_spec("distributed"):
-        raise InputError("A cluster needs Dask: pip install 'foveate[cluster]'.")
+        raise missing_extra("A cluster", "cluster", "distributed")
 
 
 class Search(Closing):

@@ -11,7 +11,9 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 
+from foveate.nodes.settings.video import FEEDBACK_LAG
 from foveate.pipeline.control_channel import ControlChannel
+from foveate.stream.arena import create_arena
 from foveate.stream.envelope import STAGES
 
 _LONGEST_FOLDER = 70  # bytes: a socket's whole path may have only 103
@@ -32,12 +34,13 @@ ENVIRONMENT = {
 
 
 class Launcher:
-    """Starts nodes, and owns the private folder for their sockets."""
+    """Starts nodes, and owns the private folder for their sockets and the memory they share."""
 
     def __init__(self, table: str, names: Sequence[str]) -> None:
         short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_FOLDER
         self._folder = tempfile.mkdtemp(prefix="foveate-", dir=None if short else "/tmp")
         self._arguments = [self._folder, START_METHOD, table, *names]
+        self.arena = create_arena(FEEDBACK_LAG) if START_METHOD == "fork" else None
         self._open_fork_server()
 
     def endpoint(self, name: str) -> str:
@@ -65,6 +68,9 @@ class Launcher:
             os.killpg(self._fork_server.pid, signal.SIGKILL)
             self._fork_server.wait()
         shutil.rmtree(self._folder, ignore_errors=True)
+        if self.arena is not None:
+            os.close(self.arena)
+            self.arena = None
 
     def _open_fork_server(self) -> None:
         self._requests, theirs = socket.socketpair()
@@ -72,7 +78,7 @@ class Launcher:
         with theirs:
             self._fork_server = subprocess.Popen(
                 [*command, *self._arguments],
-                pass_fds=[theirs.fileno()],
+                pass_fds=[fd for fd in (theirs.fileno(), self.arena) if fd is not None],
                 stdout=subprocess.DEVNULL,
                 env=os.environ | ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
                 start_new_session=True,  # Ctrl-C is for the supervisor, which ends the rest

@@ -10,6 +10,7 @@ import zmq
 
 from foveate.pipeline.control_channel import Beat, ControlChannel, Notice, Order
 from foveate.pipeline.table import Plan
+from foveate.stream.arena import Arena
 from foveate.stream.codec import MessageError
 from foveate.stream.envelope import STAGES, Envelope, SourceState, Stamp
 from foveate.stream.health import State
@@ -71,6 +72,7 @@ class NodeSockets(ExitStack):
         self._kind: Any = Envelope[takes]  # type: ignore[valid-type]
         self.pool = self.enter_context(Sockets(plan.settings.network.keys))
         self._inbound, self._outbound = open_ring(self.pool, name, plan)
+        self._arena = None if plan.arena is None else Arena(plan.arena, name)
         self._poller = zmq.Poller()
         self._poller.register(self._inbound, zmq.POLLIN)
         self._poller.register(channel.fileno(), zmq.POLLIN)
@@ -83,7 +85,8 @@ class NodeSockets(ExitStack):
         if self._inbound not in ready:
             return None
         try:
-            envelope: Envelope[Any] = receive(self._inbound, self._kind)
+            shared = self._arena.bytes if self._arena else b""
+            envelope: Envelope[Any] = receive(self._inbound, self._kind, shared)
             if len(envelope.stamps) != (STAGES.index(self._name) or len(STAGES)):
                 raise MessageError("A message has not come through each node in turn.")
         except MessageError as error:
@@ -96,7 +99,8 @@ class NodeSockets(ExitStack):
 
     def pass_on(self, envelope: Envelope[Any]) -> None:
         """If the next node is absent the envelope is lost, which capture's probes will show."""
-        send(self._outbound, envelope)
+        arena, position = self._arena, envelope.position
+        send(self._outbound, envelope, arena.sharing(position.sent) if arena and position else None)
 
     def report(self, text: str) -> None:
         self.channel.send(Notice(text))

@@ -75,6 +75,8 @@ class LastOutlet(Outlet):
 
     def put(self, envelope: Envelope[Any]) -> None:
         recognized: Recognized | None = envelope.body
+        if recognized and recognized.picture is not None:
+            recognized.picture = recognized.picture.copy()  # the answer frees its slot in the arena
         answer = replace(envelope, body=recognized and recognized.feedback, controls=self._controls)
         if recognized and not envelope.source.live:
             self._held.append(answer)

@@ -220,7 +220,9 @@ class Pipeline(Closing):
         plan = replace(self._plan, results=launcher.endpoint("results"))
         if not plan.alone:
             network = NetworkSettings(*map(launcher.endpoint, STAGES))
-            plan = replace(plan, settings=replace(plan.settings, network=network))
+            plan = replace(
+                plan, settings=replace(plan.settings, network=network), arena=launcher.arena
+            )
         results = stack.enter_context(Sockets()).listen(zmq.PULL, plan.results)
         self._monitor = Monitor(self._names, plan, launcher, self.table, self._report)
         stack.callback(self._monitor.dismiss)

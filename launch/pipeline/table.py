@@ -27,6 +27,7 @@ class Plan(Struct, frozen=True):
     db: str
     learn: bool
     results: str = ""  # the endpoint at which the supervisor listens
+    arena: int | None = None  # the descriptor of the memory that the nodes share, if they do
     alone: bool = False  # the other nodes have supervisors of their own
     first_track: int = 1
     restarted: bool = False
@@ -41,7 +42,6 @@ class Node(NamedTuple):
 
 @contextmanager
 def _capture(plan: Plan, report: Report) -> Iterator[Any]:
-
     # A camera that was there before is worth waiting for.
     settings = replace(plan.settings.source, wait=plan.settings.source.wait or plan.restarted)
     with open_source(
@@ -56,17 +56,14 @@ def _capture(plan: Plan, report: Report) -> Iterator[Any]:
 
 
 def _saliency(plan: Plan, _: Report) -> AbstractContextManager[Any]:
-
     return nullcontext(SaliencyStage(plan.settings))
 
 
 def _features(plan: Plan, _: Report) -> AbstractContextManager[Any]:
-
     return nullcontext(FeatureStage(plan.settings))
 
 
 def _recognition(plan: Plan, _: Report) -> AbstractContextManager[Any]:
-
     return closing(
         RecognitionStage(
             plan.settings, Path(plan.db), learn=plan.learn, first_track=plan.first_track

@@ -46,6 +46,8 @@ class Connection:
         self.refused = False  # the last write found the disk full or the file locked
         self._lock = threading.RLock()
         self._depth = 0
+        self._stamp: tuple[int, ...] | None = None  # of the file, when its version was last read
+        self._version: int | None = None
         try:
             # `rw` for a reader too, which must be able to roll back a killed writer's journal.
             # SQLite falls back to reading where the file is protected.
@@ -95,6 +97,12 @@ class Connection:
 
         None while the file is locked, or once it has been replaced.
         """
+        stamp = self.opened.stamp()
+        if not stamp or stamp != self._stamp or self._version is None:
+            self._stamp, self._version = stamp, self._read_version()
+        return self._version
+
+    def _read_version(self) -> int | None:
         if self.opened.is_replaced():
             return None
         try:

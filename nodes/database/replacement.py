@@ -4,12 +4,14 @@ The same ids mean other objects in another file, so a run must not write to it.
 """
 
 import os
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from foveate.nodes.database.connection import Connection
 
+_GRAIN = 2.0  # seconds within which two writes may leave the same time, on the coarsest file system
 _SAMPLED_VIEWS = 8  # the newest, whose checksums show whether the contents are the same
 
 
@@ -28,6 +30,13 @@ class OpenedFile:
     def is_replaced(self) -> bool:
         now, then = self._stat(), self._status
         return self.overwritten or not (now and then and os.path.samestat(now, then))
+
+    def stamp(self) -> tuple[int, ...] | None:
+        """What any further write will change; None while the last one is too recent for that."""
+        now = self._stat()
+        if now is None or time.time() - now.st_ctime < _GRAIN:
+            return None
+        return now.st_dev, now.st_ino, now.st_size, now.st_mtime_ns, now.st_ctime_ns
 
     def is_readable(self) -> bool:
         """Whether the opened contents can still be read.

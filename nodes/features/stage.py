@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from foveate.kernels.arrays import Array
 from foveate.kernels.attention.shape import estimate_shape
 from foveate.kernels.geometry.homography import rectangle
-from foveate.kernels.geometry.polygons import between_discs, inside
+from foveate.kernels.geometry.polygons import between_discs, inside, warm_up_outlines
 from foveate.kernels.geometry.resizing import halve
 from foveate.kernels.sift.detect import sift
 from foveate.kernels.sift.keypoints import Keypoints
@@ -35,6 +35,7 @@ class FeatureStage:
         sift(picture[..., 0])
         sift(picture[..., 0], upsample=False)
         estimate_shape(np.ones((8, 8), np.float32), 80.0, 60.0, (160, 120))
+        warm_up_outlines()
         self._segmenter.segment(picture, rectangle(50, 30, 110, 90))
 
     def step(self, attended: Attended) -> Described:

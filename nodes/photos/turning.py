@@ -17,7 +17,7 @@ from foveate.nodes.features.segmentation import MOST_PERSON, Segment, Segmenter
 from foveate.nodes.photos.teach import checked_box, outlined_view
 from foveate.nodes.photos.things import find_subject, settled_segment
 from foveate.nodes.recognition.tracking.mask import MaskTracker
-from foveate.nodes.scenes import is_clipped, working_picture
+from foveate.nodes.scenes import is_clipped, working_size
 from foveate.nodes.settings import StageSettings
 from foveate.nodes.settings.source import SourceSettings
 from foveate.stream.errors import FoveateError, InputError, Report
@@ -96,7 +96,7 @@ def _follow(
     followed: tuple[MaskTracker, Segment] | None = None
     due = 0.0
     for time, image in frames:
-        picture = working_picture(image, settings.video)
+        picture = working_size(image, settings.video)
         pyramid = ColourPyramid(picture)
         if followed:
             followed[0].follow(_still_scene(picture), pyramid)

@@ -9,6 +9,7 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.attention.bias import describe_target
 from foveate.kernels.attention.models import look
 from foveate.kernels.geometry.homography import rectangle
+from foveate.kernels.geometry.polygons import warm_up_outlines
 from foveate.nodes.database.errors import Missing, NoRoom
 from foveate.nodes.database.location import Mode
 from foveate.nodes.database.store import Store
@@ -28,8 +29,8 @@ from foveate.nodes.search.backfill import fill_embeddings
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.finder import Finder
 from foveate.nodes.settings import StageSettings
-from foveate.stream.messages import Described, Feedback, Frame, Recognized, Region
-from foveate.stream.results import Event, Outcome
+from foveate.stream.messages import Described, Feedback, Frame, Recognized, Region, Request
+from foveate.stream.results import Event, Glance, Outcome
 
 _RETRY = 1.0  # seconds between tries to learn while there is no room
 
@@ -75,6 +76,7 @@ class RecognitionStage:
     def warm_up(self) -> None:
         warm_up_following()
         warm_up_masks()
+        warm_up_outlines()
         look(np.zeros((64, 64, 3), np.uint8), "itti").features_within(rectangle(8, 8, 56, 56))
         self._finder.warm_up()
 
@@ -86,10 +88,36 @@ class RecognitionStage:
     def step(self, described: Described) -> Recognized:
         frame, scene = described.frame, described.scene
         self._take_up_changes()
-        self._now += scene.elapsed
         learning = self._may_learn and frame.controls.learn and self._has_room()
-        pictures = Pictures(scene, self._now)
         cut, self._last = is_cut(scene, self._last), frame.number
+        glances: list[Glance] = []
+        requests: list[Request] = []
+        if cut or not scene.resting:
+            glances, requests = self._look(described, cut=cut, learning=learning)
+        tracks = self.tracker.in_view()
+        result = self._reporter.result(described, tracks, glances, self._events)
+        self._events.clear()
+        if self._recorder:
+            self._recorder.note(frame, scene, result)
+        if self._may_learn:
+            self._mark_seen(tracks)
+        picture = frame.image if frame.image.size else scene.picture
+        return Recognized(
+            result,
+            self._feedback(frame, requests, len(tracks)),
+            picture if frame.controls.picture else None,
+            inspect(described, tracks),
+            self._no_room,
+            notices=self._reporter.notices(),
+        )
+
+    def _look(
+        self, described: Described, *, cut: bool, learning: bool
+    ) -> tuple[list[Glance], list[Request]]:
+        """Follow the tracks and examine the regions. Also returns what to look at next."""
+        scene = described.scene
+        self._now += scene.elapsed
+        pictures = Pictures(scene, self._now)
         if cut:
             self._scheduler = Scheduler(network=self._network)
         self.tracker.follow(pictures, cut=cut)
@@ -104,21 +132,12 @@ class RecognitionStage:
             glance(r.fixation, self._examine(identifier, r), scene) for r in described.regions
         ]
         self.tracker.drop_doubles()
-        tracks = self.tracker.in_view()
-        result = self._reporter.result(described, tracks, glances, self._events)
-        self._events.clear()
-        if self._recorder:
-            self._recorder.note(frame, scene, result)
-        if self._may_learn:
-            self._mark_seen(tracks)
-        picture = frame.image if frame.image.size else scene.picture
-        return Recognized(
-            result,
-            self._feedback(frame, identifier),
-            picture if frame.controls.picture else None,
-            inspect(described, tracks),
-            self._no_room,
-            notices=self._reporter.notices(),
+        return glances, self._scheduler.plan(
+            self.tracker.tracks,
+            identifier.hints,
+            self._now,
+            scene.elapsed,
+            learning=identifier.learner is not None,
         )
 
     def _examine(self, identifier: Identifier, region: Region) -> Outcome:
@@ -165,15 +184,10 @@ class RecognitionStage:
                 [t.object_id for t in tracks if t.first_visit != again], again=again
             )
 
-    def _feedback(self, frame: Frame, identifier: Identifier) -> Feedback:
-        tracks, elapsed = self.tracker.tracks, identifier.pictures.scene.elapsed
-        learning = identifier.learner is not None
-        requests = self._scheduler.plan(
-            tracks, identifier.hints, self._now, elapsed, learning=learning
-        )
-        followed = [track.outline for track in tracks if not track.strained]
+    def _feedback(self, frame: Frame, requests: list[Request], objects: int) -> Feedback:
+        followed = [track.outline for track in self.tracker.tracks if not track.strained]
         target = self._describe_target(frame.controls.find)
-        return Feedback(frame.number, followed, requests, self._edition, target)
+        return Feedback(frame.number, followed, requests, self._edition, target, objects)
 
     def _describe_target(self, name: str | None) -> Array | None:
         """What the object to find looks like; nothing while there is no such object."""

@@ -1,6 +1,7 @@
 """Attention to things: the network looks through one window at a time, where most has changed."""
 
-from dataclasses import dataclass
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -8,9 +9,8 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.boxes import box_area, box_iou, box_of
 from foveate.kernels.motion.detector import advect
 from foveate.kernels.network.inference import Network
-from foveate.kernels.segmentation.proposals import propose, windows
+from foveate.kernels.segmentation.proposals import Proposal, propose, windows
 from foveate.nodes.budget import Budget
-from foveate.nodes.scenes import picture_size
 from foveate.stream.messages import Scene
 
 LEAST_SCORE = 0.3
@@ -27,6 +27,7 @@ _IDLE, _IDLE_BOXES = (
     12,
 )  # while nothing is learned: share of both rates; the most boxes
 _NEW_GROUND = 0.1  # share of the picture that the camera must pan to make a change
+_DELAY = 0.07  # seconds of the stream that pass while the network looks through a window
 _LIFE = 1.0  # seconds for which a proposal waits
 _RETRIES = (0.5, 2.0)  # seconds before its place is proposed again: while learning, and while not
 _TAKEN = 0.5  # intersection over union with a box that is followed or was just proposed
@@ -49,11 +50,23 @@ class _Waiting:
     life: float = _LIFE
 
 
-class Proposer:
-    """Serves one scene, from a cut to the next."""
+@dataclass(slots=True)
+class _Look:
+    proposals: Future[list[Proposal]]
+    flows: list[Array] = field(default_factory=list)  # of the frames since
+    age: float = 0.0
 
-    def __init__(self, network: Network, size: tuple[int, int]) -> None:
-        self._network = network
+
+class Proposer:
+    """Serves one scene, from a cut to the next.
+
+    The network runs in `beside`. Its answer is taken up a fixed time of the stream later, whether
+    or not that means waiting, so a replay stays exact.
+    """
+
+    def __init__(self, network: Network, size: tuple[int, int], beside: Executor) -> None:
+        self._network, self._size, self._beside = network, size, beside
+        self._looks: list[_Look] = []
         self._windows = [_Window(box, _RESTS[n > 0]) for n, box in enumerate(windows(size))]
         self._window_budget, self._box_budget = Budget(*_WINDOWS), Budget(*_BOXES)
         self._waiting: list[_Waiting] = []
@@ -70,7 +83,7 @@ class Proposer:
             budget.advance(scene.elapsed * (1 if learning else _IDLE))
         if not learning:
             self._box_budget.left = min(self._box_budget.left, _IDLE_BOXES)
-        self._learning, size = learning, picture_size(scene)
+        self._learning, size = learning, self._size
         self._changed, self._cells = changed, np.tile(np.divide(changed.shape[::-1], size), 2)
         pan = scene.camera[:2] @ (size[0] / 2, size[1] / 2, 1) / size - 0.5
         for window in self._windows:
@@ -78,31 +91,43 @@ class Proposer:
             window.panned += complex(*pan)
             if abs(window.panned) > _NEW_GROUND or self._has_changed(window.box):
                 window.rest = 0.0
-        boxes = np.array([waiting.box for waiting in self._waiting]).reshape(-1, 2, 2)
-        middles = boxes.mean(axis=1)
-        boxes += (advect(scene.flow, size, middles) - middles)[:, None]
-        for waiting, box in zip(self._waiting, boxes.reshape(-1, 4), strict=True):
+        for look in self._looks:
+            look.flows.append(scene.flow)
+            look.age += scene.elapsed
+        boxes = self._advect([waiting.box for waiting in self._waiting], [scene.flow])
+        for waiting, box in zip(self._waiting, boxes, strict=True):
             waiting.box, waiting.life = box, waiting.life - scene.elapsed
         self._waiting = [waiting for waiting in self._waiting if waiting.life > 0]
 
-    def look(self, scene: Scene, followed: list[Array]) -> bool:
-        """Look through the window that is most overdue, if any is. Returns whether one was."""
+    def look(self, scene: Scene, followed: list[Array]) -> None:
+        """Look through the window that is most overdue, if any is, and take up the due answers."""
         window = max(self._windows, key=_overdue)
-        if _overdue(window) < 1 or self._window_budget.left < 1:
-            return False
-        self._window_budget.left -= 1
-        window.rest = min(max(2 * window.rest, window.shortest), _RESTS[2])
-        window.waited = window.panned = 0.0
-        taken = [*map(box_of, followed), *(waiting.box for waiting in self._waiting)]
-        for box, score, person in propose(self._network, scene.picture, window.box, LEAST_SCORE):
-            if person < MOST_PERSON and not (
-                taken and box_iou(np.array(taken), box).max() > _TAKEN
-            ):
-                self._waiting.append(_Waiting(box, score, self._has_changed(box)))
-        return True
+        if _overdue(window) >= 1 and self._window_budget.left >= 1:
+            self._window_budget.left -= 1
+            window.rest = min(max(2 * window.rest, window.shortest), _RESTS[2])
+            window.waited = window.panned = 0.0
+            arguments = self._network, scene.picture.copy(), window.box, LEAST_SCORE
+            self._looks.append(_Look(self._beside.submit(propose, *arguments)))
+        while self._looks and self._looks[0].age + scene.elapsed > _DELAY:
+            self._take_up(self._looks.pop(0), followed)
+
+    def _take_up(self, look: _Look, followed: list[Array]) -> None:
+        things = [thing for thing in look.proposals.result() if thing.person < MOST_PERSON]
+        boxes = self._advect([thing.box for thing in things], look.flows)
+        taken = np.reshape([*map(box_of, followed), *(w.box for w in self._waiting)], (-1, 4))
+        for thing, box in zip(things, boxes, strict=True):
+            if box_iou(taken, box).max(initial=0) <= _TAKEN:
+                self._waiting.append(_Waiting(box, thing.score, self._has_changed(box)))
+
+    def _advect(self, boxes: list[Array], flows: list[Array]) -> Array:
+        corners = np.reshape(boxes, (-1, 2, 2))
+        start = end = (corners[:, 0] + corners[:, 1]) / 2
+        for flow in flows:
+            end = advect(flow, self._size, end)
+        return np.reshape(corners + (end - start)[:, None], (-1, 4))
 
     def _has_changed(self, box: Array) -> bool:
-        x0, y0, x1, y1 = (box * self._cells).astype(int).tolist()
+        x0, y0, x1, y1 = (box * self._cells).clip(0).astype(int).tolist()
         return bool(self._changed[y0:y1, x0:x1].any())
 
     def take(self, most: int) -> list[tuple[Array, float]]:

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 import numpy as np
@@ -13,19 +14,19 @@ from foveate.kernels.attention.features import FEATURES
 from foveate.kernels.attention.salience import Salience
 from foveate.kernels.geometry.boxes import box_of
 from foveate.kernels.geometry.homography import rectangle
-from foveate.kernels.geometry.polygons import centre_of
+from foveate.kernels.geometry.polygons import centre_of, warm_up_outlines
 from foveate.kernels.motion.detector import MotionDetector, Movement, advect
 from foveate.kernels.segmentation.proposals import propose, windows
 from foveate.nodes.budget import Budget
 from foveate.nodes.features.segmentation import network_of
 from foveate.nodes.saliency.inhibition import REACH, Inhibition
 from foveate.nodes.saliency.proposals import Proposer
+from foveate.nodes.saliency.stillness import Stillness
 from foveate.nodes.scenes import (
     NO_IMAGE,
     ignored_outlines,
     picture_side,
     picture_size,
-    without_ignored,
     working_picture,
 )
 from foveate.nodes.settings import StageSettings
@@ -39,6 +40,7 @@ _SAVED, _AFTER_CUT = (
 )  # exploring fixations that quiet frames save up, and a new scene is given
 _RESERVE = 6  # of those, what only a new arrival may spend
 _LONGEST_STEP = 0.25  # seconds; a gap in the source earns no more work than this
+_NO_FLOW = np.zeros((2, 2, 2), np.float32)
 _NO_FEATURES = np.zeros(FEATURES, np.float32)
 
 
@@ -47,9 +49,11 @@ class SaliencyStage:
         self._settings = settings
         self._network = network_of(settings)
         self._proposer: Proposer | None = None
+        self._beside = ThreadPoolExecutor(1, "proposals")
         self._size = (0, 0)
         self._time = math.inf
         self._edition = 0
+        self._aims: tuple[bool, str | None] | None = None
         self._flows: deque[tuple[int, Array]] = deque(maxlen=FEEDBACK_LAG + 1)  # since the last cut
 
     def warm_up(self) -> None:
@@ -58,17 +62,70 @@ class SaliencyStage:
         detector = MotionDetector((160, 120))
         for shift in range(2):  # a picture that stays the same needs no flow
             advect(detector.step(np.roll(noise, shift, 1)).flow, detector.size, np.zeros((1, 2)))
+        warm_up_outlines()
         if self._network:
             propose(self._network, noise, windows(detector.size)[0], 1.0)
 
     def step(self, frame: Frame) -> Attended:
-        scene, movement = self._observe(frame)
-        feedback = self._bring_forward(frame.feedback, picture_size(scene))
+        scene, fixations = self._open(frame), list[Fixation]()
+        grey = self._detector.shrink(scene.picture)
+        self._take_up(frame)
+        shown = frame.controls.showing is not None and frame.controls.showing.layers
+        still = self._stillness.allows_rest(grey, frame.feedback.objects, scene.elapsed)
+        if still and not (shown or frame.feedback.requests):
+            scene.previous, scene.resting = self._flows[-1][0], True
+            self._flows.append((frame.number, scene.flow))
+        else:
+            fixations = self._attend(frame, scene, self._observe(frame, scene, grey), shown=shown)
+        reduced = scene.picture.shape != frame.image.shape
+        needed = frame.controls.picture and scene.picture is not frame.image
+        image = frame.image if needed or (reduced and fixations) else NO_IMAGE
+        return Attended(replace(frame, image=image, feedback=Feedback()), scene, fixations)
+
+    def _open(self, frame: Frame) -> Scene:
+        """The frame at the working size, as yet without any motion."""
+        size = frame.size or (frame.image.shape[1], frame.image.shape[0])
+        picture = working_picture(frame.image, size, self._settings)
+        elapsed = min(frame.time - self._time, _LONGEST_STEP) if frame.time > self._time else TICK
+        scene = Scene(picture, size, -1, _NO_FLOW, np.eye(3), elapsed)
+        self._time = frame.time
+        if size != self._size:
+            self._size, self._stillness = size, Stillness()
+            self._detector = MotionDetector(picture_size(scene))
+            ignored = ignored_outlines(scene, self._settings.camera)
+            self._inhibition = Inhibition(self._detector.shape, self._detector.size, ignored)
+            self._flows.clear()
+        return scene
+
+    def _take_up(self, frame: Frame) -> None:
+        """New objects, or new controls, may make something of a picture that has not changed."""
+        aims = frame.controls.learn, frame.controls.find
+        if aims != self._aims or frame.feedback.edition != self._edition:
+            self._aims = aims
+            self._stillness.wake()
         if frame.feedback.edition != self._edition:
             self._edition = frame.feedback.edition
             self._inhibition.lift()
             if self._proposer:
                 self._proposer.lift()
+
+    def _observe(self, frame: Frame, scene: Scene, grey: Array) -> Movement:
+        movement = self._detector.compare(grey)
+        if movement.cut:
+            if len(self._flows) != 1:  # snow on the screen is a cut in every frame
+                self._budget = Budget(self._settings.video.fixations / TICK, _SAVED, _AFTER_CUT)
+                if self._network:
+                    self._proposer = Proposer(self._network, self._detector.size, self._beside)
+            self._flows.clear()
+        scene.previous = self._flows[-1][0] if self._flows else -1
+        scene.flow, scene.camera = movement.flow, movement.camera
+        self._flows.append((frame.number, movement.flow))
+        return movement
+
+    def _attend(
+        self, frame: Frame, scene: Scene, movement: Movement, *, shown: bool
+    ) -> list[Fixation]:
+        feedback = self._bring_forward(frame.feedback, picture_size(scene))
         allow = self._inhibition.advance(movement, feedback.followed, scene.elapsed)
         fixations = [_fixate(request) for request in feedback.requests]
         room = round(_AT_ONCE * max(scene.elapsed / TICK, 1))
@@ -85,7 +142,6 @@ class SaliencyStage:
         if spare < 1:
             allow *= self._inhibition.arrivals()
         most = min(room - len(fixations), max(spare, 1), int(self._budget.left)) * bool(allow.any())
-        shown = frame.controls.showing is not None and frame.controls.showing.layers
         if most > 0 or shown:
             model, mask_scale = self._settings.attention.model, self._settings.attention.mask_scale
             salience = models.look(
@@ -96,35 +152,7 @@ class SaliencyStage:
                 fixations[:0] = self._explore(salience, movement, allow, radius, most)
             if shown:
                 scene.saliency = (255 * salience.map).astype(np.uint8)
-        reduced = scene.picture.shape != frame.image.shape
-        needed = frame.controls.picture and scene.picture is not frame.image
-        image = frame.image if needed or (reduced and fixations) else NO_IMAGE
-        return Attended(replace(frame, image=image, feedback=Feedback()), scene, fixations)
-
-    def _observe(self, frame: Frame) -> tuple[Scene, Movement]:
-        picture = working_picture(frame.image, self._settings.video)
-        size = frame.size or (frame.image.shape[1], frame.image.shape[0])
-        zoom = max(size) / max(picture.shape[:2])
-        picture = without_ignored(picture, self._settings.camera, zoom)
-        resized, self._size = size != self._size, size
-        if resized:
-            self._detector = MotionDetector((picture.shape[1], picture.shape[0]))
-        movement = self._detector.step(picture)
-        if movement.cut:
-            if resized or len(self._flows) != 1:  # snow on the screen is a cut in every frame
-                self._budget = Budget(self._settings.video.fixations / TICK, _SAVED, _AFTER_CUT)
-                if self._network:
-                    self._proposer = Proposer(self._network, self._detector.size)
-            self._flows.clear()
-        previous = self._flows[-1][0] if self._flows else -1
-        self._flows.append((frame.number, movement.flow))
-        elapsed = min(frame.time - self._time, _LONGEST_STEP) if frame.time > self._time else TICK
-        self._time = frame.time
-        scene = Scene(picture, size, previous, movement.flow, movement.camera, elapsed)
-        if resized:
-            ignored = ignored_outlines(scene, self._settings.camera)
-            self._inhibition = Inhibition(self._detector.shape, self._detector.size, ignored)
-        return scene, movement
+        return fixations
 
     def _bring_forward(self, feedback: Feedback, size: tuple[int, int]) -> Feedback:
         """Move the places in the feedback to where they are now; a cut since then voids them."""

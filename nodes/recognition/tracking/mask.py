@@ -47,5 +47,5 @@ class MaskTracker:
 
 def warm_up_masks() -> None:
     """Load or compile the kernel that following a mask needs."""
-    pyramid = ColourPyramid(np.zeros((32, 32, 3), np.uint8))
-    locate(make_silhouette(pyramid, rectangle(8, 8, 24, 24)), pyramid, np.zeros((1, 4)), 1.0)
+    pyramid = ColourPyramid(np.zeros((64, 64, 3), np.uint8))
+    locate(make_silhouette(pyramid, rectangle(2, 2, 62, 62)), pyramid, np.zeros((1, 4)), 1.0)
