@@ -122,6 +122,7 @@ class Fixation(Struct):
     winning_map: Array | None = None
     outline: Array | None = None
     proposal: float = 0.0  # the score of the proposal that led here, if one did
+    coarse: bool = False  # its keypoints are found without doubling the picture
 
 
 class Attended(Struct):

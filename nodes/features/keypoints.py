@@ -15,14 +15,16 @@ _FINEST_AREA = 280 * 280  # a larger region is read without doubling
 _CONTRAST = 0.03
 
 
-def keypoints_within(outline: Array, scene: Scene, image: Array, limit: int) -> Keypoints:
-    """At twice the picture's detail, unless the outline is large. `image` may be empty."""
+def keypoints_within(
+    outline: Array, scene: Scene, image: Array, limit: int, *, coarse: bool = False
+) -> Keypoints:
+    """At twice the picture's detail, unless `coarse` or large. `image` may be empty."""
     size = picture_size(scene)
     x0, y0 = np.clip(outline.min(axis=0) - _MARGIN, 0, size).astype(int).tolist()
     x1, y1 = np.clip(outline.max(axis=0) + _MARGIN, 0, size).astype(int).tolist()
     if len(outline) < 3 or x1 <= x0 or y1 <= y0:
         return Keypoints.empty()
-    fine = (x1 - x0) * (y1 - y0) <= _FINEST_AREA
+    fine = not coarse and (x1 - x0) * (y1 - y0) <= _FINEST_AREA
     detail = max(image.shape[:2]) / max(size)
     zoom = 2 if fine and detail >= 1.5 else 1
     if zoom == 2:  # the frame has real detail to offer

@@ -70,7 +70,7 @@ class FeatureStage:
                 return region
             region.outline, region.objectness, region.person, region.embeddings = found
             limit = MAX_KEYPOINTS
-        keypoints = keypoints_within(region.outline, scene, image, limit)
+        keypoints = keypoints_within(region.outline, scene, image, limit, coarse=fixation.coarse)
         for outline in ignored_outlines(scene, self._settings.camera):
             keypoints = keypoints[~inside(outline, keypoints.xy)]
         region.table, region.descriptors = keypoints.table, keypoints.descriptors

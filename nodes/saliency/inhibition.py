@@ -6,15 +6,8 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.motion.detector import Movement, in_cells
 
-REACH = 0.15  # the radius that a fixation examines, as a share of the root of the picture's area
-_RESTS = (
-    0.099,
-    0.4,
-    0.8,
-    1.6,
-    3.0,
-    4.0,
-)  # seconds that a place rests after so many looks without a change
+# Seconds that a place rests after so many looks without a change.
+_RESTS = (0.099, 0.4, 0.8, 1.6, 3.0, 4.0)
 _QUIET = 0.199  # seconds
 _FRESH_LOOKS = 3.5  # after this many, an unchanged place has nothing more to teach
 _CHANGE = 0.2  # of the flicker and motion maps
@@ -30,10 +23,13 @@ def _readiness(state: Array) -> Array:
 class Inhibition:
     """Maps of the time since each place was examined, and how often. They move with the camera."""
 
-    def __init__(self, shape: tuple[int, int], size: tuple[int, int], ignored: list[Array]) -> None:
+    def __init__(
+        self, shape: tuple[int, int], size: tuple[int, int], ignored: list[Array], reach: float
+    ) -> None:
+        """`reach` is the radius that a fixation examines, as a share of the picture's side."""
         self._size = size
         self._zoom = np.array(shape[::-1]) / size
-        self._reach = max(round(REACH * (shape[0] * shape[1]) ** 0.5), 1)
+        self._reach = max(round(reach * (shape[0] * shape[1]) ** 0.5), 1)
         self._state: Array = np.zeros((*shape, 2), np.float32)
         self._watched = 1 - self._mask(ignored)
 

@@ -4,6 +4,7 @@ import math
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -19,7 +20,7 @@ from foveate.kernels.motion.detector import MotionDetector, Movement, advect
 from foveate.kernels.segmentation.proposals import propose, windows
 from foveate.nodes.budget import Budget
 from foveate.nodes.features.segmentation import network_of
-from foveate.nodes.saliency.inhibition import REACH, Inhibition
+from foveate.nodes.saliency.inhibition import Inhibition
 from foveate.nodes.saliency.proposals import Proposer
 from foveate.nodes.saliency.stillness import Stillness
 from foveate.nodes.scenes import (
@@ -34,20 +35,31 @@ from foveate.nodes.settings.video import FEEDBACK_LAG, TICK
 from foveate.stream.messages import Attended, Feedback, Fixation, Frame, Request, Scene
 
 _AT_ONCE = 3  # the most fixations in a 30th of a second; more delays a frame's result
-_SAVED, _AFTER_CUT = (
-    8,
-    18,
-)  # exploring fixations that quiet frames save up, and a new scene is given
-_RESERVE = 6  # of those, what only a new arrival may spend
+# Exploring fixations that quiet frames save up, that only a new arrival may spend, and that a new
+# scene is given.
+_SAVED, _RESERVE, _AFTER_CUT = 8, 6, 18
 _LONGEST_STEP = 0.25  # seconds; a gap in the source earns no more work than this
 _NO_FLOW = np.zeros((2, 2, 2), np.float32)
 _NO_FEATURES = np.zeros(FEATURES, np.float32)
+
+
+class _Gaze(NamedTuple):
+    """How an exploring fixation looks."""
+
+    reach: float  # its radius, as a share of the picture's side
+    cost: int  # in `video.fixations`
+    coarse: bool  # SIFT does not double the picture
+
+
+# Proposals find small things and have them read finely, so beside them exploring can be coarse.
+_FINE, _COARSE = _Gaze(0.15, 1, coarse=False), _Gaze(0.24, 2, coarse=True)
 
 
 class SaliencyStage:
     def __init__(self, settings: StageSettings) -> None:
         self._settings = settings
         self._network = network_of(settings)
+        self._gaze = _COARSE if self._network else _FINE
         self._proposer: Proposer | None = None
         self._beside = ThreadPoolExecutor(1, "proposals")
         self._size = (0, 0)
@@ -93,7 +105,9 @@ class SaliencyStage:
             self._size, self._stillness = size, Stillness()
             self._detector = MotionDetector(picture_size(scene))
             ignored = ignored_outlines(scene, self._settings.camera)
-            self._inhibition = Inhibition(self._detector.shape, self._detector.size, ignored)
+            self._inhibition = Inhibition(
+                self._detector.shape, self._detector.size, ignored, self._gaze.reach
+            )
             self._flows.clear()
         return scene
 
@@ -138,17 +152,18 @@ class SaliencyStage:
                 for box, score in boxes
             ]
         self._budget.advance(scene.elapsed)
-        spare = int(self._budget.left) - _RESERVE + 1
+        affordable = int(self._budget.left / self._gaze.cost)
+        spare = affordable - _RESERVE // self._gaze.cost + 1
         if spare < 1:
             allow *= self._inhibition.arrivals()
-        most = min(room - len(fixations), max(spare, 1), int(self._budget.left)) * bool(allow.any())
+        most = min(room - len(fixations), max(spare, 1), affordable) * bool(allow.any())
         if most > 0 or shown:
             model, mask_scale = self._settings.attention.model, self._settings.attention.mask_scale
             salience = models.look(
                 scene.picture, model, mask_scale=mask_scale, target=feedback.target
             )
             if most > 0:
-                radius = REACH * picture_side(scene)
+                radius = self._gaze.reach * picture_side(scene)
                 fixations[:0] = self._explore(salience, movement, allow, radius, most)
             if shown:
                 scene.saliency = (255 * salience.map).astype(np.uint8)
@@ -178,12 +193,12 @@ class SaliencyStage:
             x, y = peak.x, peak.y
             if self._inhibition.is_due(x, y, allow):
                 fresh = self._inhibition.examine(x, y, allow)
-                fixations.append(
-                    Fixation("explore", x, y, radius, peak.features, 0, fresh, peak.winning_map)
-                )
+                fixation = Fixation("explore", x, y, radius, peak.features, fresh=fresh)
+                fixation.winning_map, fixation.coarse = peak.winning_map, self._gaze.coarse
+                fixations.append(fixation)
             if len(fixations) == most or not allow.any():
                 break
-        self._budget.left -= len(fixations)
+        self._budget.left -= self._gaze.cost * len(fixations)
         return fixations
 
 
