@@ -12,7 +12,9 @@ MIN_AREA = 64.0  # square pixels
 
 def as_points(points: Array) -> Array:
     """(N, 2) in the one array type that the kernels are compiled for."""
-    points = np.ascontiguousarray(points, np.float32).reshape(-1, 2)
+    points = np.ascontiguousarray(points, np.float32)
+    if points.shape[1:] != (2,):
+        points = points.reshape(-1, 2)
     return points if points.flags.writeable else points.copy()
 
 

@@ -77,10 +77,8 @@ def between_discs(shape: Array, centre: Array, least: float, most: float) -> Arr
 def seam(first: Array, second: Array) -> Array | None:
     """The two ends of a whole side that the polygons have in common, as a box's faces do."""
     reach = _TOUCH * max(area(first), area(second)) ** 0.5
-    gaps = np.maximum(
-        first.min(axis=0) - second.max(axis=0), second.min(axis=0) - first.max(axis=0)
-    )
-    if gaps.max() > reach or shared_share(first, second) > 0.4:
+    (a, b, c, d), (p, q, r, s) = box_of(first).tolist(), box_of(second).tolist()
+    if max(a - r, b - s, p - c, q - d) > reach or shared_share(first, second) > 0.4:
         return None
     steps = np.linspace(0, 1, 5, endpoint=False)[:, None, None]
     rim = (second + steps * (np.roll(second, 1, axis=0) - second)).reshape(-1, 2)

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.jit.compiler import kernel
+from foveate.kernels.jit.compiler import inline, kernel
 from foveate.kernels.jit.dots import SIGNATURE, copy_signature, prefetch, signature_distance
 
 LEAF = 64  # entries
 NOBODY = 1 << 28  # the squared distance of a neighbour that was not found
 _SPLIT_AXES = 32  # the later axes are mostly noise
+_AT_ONCE = 256  # new entries that look for their leaves together
 _PENDING = 256  # branches that one search remembers
 _AXIS, _THRESHOLD, _LOW, _HIGH = range(4)  # a child is a branch's number, or ~leaf
 
@@ -45,12 +46,13 @@ class Index:
         self._tree.branches[0] = 0, 128, ~0, ~0
         self._leaves = 1
 
-    def add(self, signatures: Array, places: Array, label: int, wanted: Array) -> None:
+    def add(self, signatures: Array, places: Array, labels: Array | int, wanted: Array) -> None:
         """Add entries. Those no longer wanted give up their room as leaves fill."""
         if self._leaves + len(signatures) > len(self._tree.sizes):
             self._grow(2 * (self._leaves + len(signatures)))
-        places = np.array(places, np.float32, order="C")
-        self._leaves = _add(*self._tree, self._leaves, signatures, places, label, wanted)
+        places, own = np.array(places, np.float32, order="C"), np.empty(len(places), np.int32)
+        own[:] = labels
+        self._leaves = _add(*self._tree, self._leaves, signatures, places, own, wanted)
 
     def search(self, signatures: Array, wanted: Array, count: int, leaves: int) -> Neighbours:
         """The `count` nearest wanted entries to each signature, within its nearest `leaves`."""
@@ -88,26 +90,15 @@ def _add(
     leaves: int,
     new_signatures: Array,
     new_places: Array,
-    label: int,
+    new_labels: Array,
     wanted: Array,
 ) -> int:
-    # All descend a level at a time, so that their waits for memory overlap.
-    parents, descending = np.zeros(len(new_signatures), np.uint32), True
-    while descending:
-        descending = False
-        for i in range(len(parents)):
-            at = parents[i]
-            high = new_signatures[i, np.uint32(branches[at, _AXIS])] >= branches[at, _THRESHOLD]
-            child = branches[at, np.uint32(_LOW + np.int32(high))]
-            parents[i] = child if child >= 0 else at
-            descending |= child >= 0
-    for i in range(len(parents)):
-        for side in range(_LOW, _HIGH + 1):
-            child = branches[parents[i], side]
-            if child < 0:
-                prefetch(signatures, ~child * LEAF + sizes[~child])
-    for i in range(len(parents)):
-        parent, side, node = 0, _LOW, int(np.int64(parents[i]))  # signed, as leaves are negative
+    parents = np.empty(_AT_ONCE, np.uint32)
+    for i in range(len(new_signatures)):
+        if i % _AT_ONCE == 0:
+            _descend(branches, sizes, signatures, new_signatures[i : i + _AT_ONCE], parents)
+        # Signed, as leaves are negative.
+        parent, side, node = 0, _LOW, int(np.int64(parents[i % _AT_ONCE]))
         while node >= 0:
             parent = node
             side = _LOW + (new_signatures[i, branches[node, _AXIS]] >= branches[node, _THRESHOLD])
@@ -117,7 +108,7 @@ def _add(
         copy_signature(signatures, entry, new_signatures, i)
         for k in range(4):
             places[entry, k] = new_places[i, k]
-        labels[entry] = label
+        labels[entry] = new_labels[i]
         sizes[leaf] += 1
         if sizes[leaf] == LEAF:
             _split(branches, sizes, signatures, labels, places, leaf, leaves, wanted)
@@ -125,6 +116,27 @@ def _add(
                 branches[parent, side] = leaves
                 leaves += 1
     return leaves
+
+
+@inline
+def _descend(branches: Array, sizes: Array, signatures: Array, new: Array, parents: Array) -> None:
+    """Find each one's last branch, a level at a time, so that the waits for memory overlap."""
+    for i in range(len(new)):
+        parents[i] = 0
+    descending = True
+    while descending:
+        descending = False
+        for i in range(len(new)):
+            at = parents[i]
+            high = new[i, np.uint32(branches[at, _AXIS])] >= branches[at, _THRESHOLD]
+            child = branches[at, np.uint32(_LOW + np.int32(high))]
+            parents[i] = child if child >= 0 else at
+            descending |= child >= 0
+    for i in range(len(new)):
+        for side in range(_LOW, _HIGH + 1):
+            child = branches[parents[i], side]
+            if child < 0:
+                prefetch(signatures, ~child * LEAF + sizes[~child])
 
 
 @kernel

@@ -33,8 +33,11 @@ def _pool(image: Array) -> Array:
 
 
 @kernel
-def corner_strength(image: Array) -> Array:
-    """A map of the root of the structure tensor's smaller eigenvalue, as Shi and Tomasi use it."""
+def corner_strength(image: Array, floor: float, span: float) -> Array:
+    """A map of the root of the structure tensor's smaller eigenvalue, as Shi and Tomasi use it.
+
+    It is 0 up to `floor`, and 1 from `span` above that.
+    """
     height, width = image.shape
     xx, xy, yy = (
         np.zeros((height, width + 4), np.float32),
@@ -58,7 +61,11 @@ def corner_strength(image: Array) -> Array:
                 r += yy[above, x + k] + yy[y, x + k] + yy[below, x + k]
             smaller = _f(0.5) * (p + r - np.sqrt((p - r) * (p - r) + _f(4) * q * q))
             strength[y, x] = np.sqrt(max(smaller, _f(0)))
-    return _pool(strength)
+    cells = _pool(strength)
+    for y in range(len(cells)):
+        for x in range(cells.shape[1]):
+            cells[y, x] = min(max((cells[y, x] - floor) / span, 0.0), 1.0)
+    return cells
 
 
 @inline

@@ -7,11 +7,11 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.fitting import fit_pose
-from foveate.kernels.geometry.homography import as_points, project, similarity
+from foveate.kernels.geometry.homography import as_points, similarity
 from foveate.kernels.geometry.resizing import shrink
-from foveate.kernels.jit.compiler import kernel
+from foveate.kernels.jit.compiler import inline, kernel
 from foveate.kernels.motion.change import corner_strength, detail_change, persistence
-from foveate.kernels.motion.flow import CELL, estimate_flow, prepare
+from foveate.kernels.motion.flow import CELL, estimate_flow, less_mean, prepare
 
 _THUMBNAIL_PIXELS = 160 * 120
 _NOISE = 1.5  # grey levels of detail that count as none
@@ -36,12 +36,6 @@ class _Thumbnail:
     pyramid: list[Array]
     detail: Array
     texture: Array
-
-
-def cell_centres(shape: tuple[int, ...], size: tuple[int, int]) -> Array:
-    """The picture's pixel at the centre of each cell of a map, row by row."""
-    rows, columns = np.indices(shape[:2]).reshape(2, -1) + 0.5
-    return as_points(np.column_stack([columns / shape[1], rows / shape[0]]) * size - 0.5)
 
 
 def in_cells(pose: Array, shape: tuple[int, ...], size: tuple[int, int]) -> Array:
@@ -78,7 +72,7 @@ class MotionDetector:
         zoom = (_THUMBNAIL_PIXELS / (size[0] * size[1])) ** 0.5
         columns, rows = (min(max(round(side * zoom / CELL), 8), 120) for side in size)
         self.shape = (rows, columns)
-        self._centres = cell_centres(self.shape, size)
+        self._zoom = np.full((*self.shape, 2), np.divide(size, (columns, rows)) / CELL, np.float32)
         self._last: _Thumbnail | None = None
 
     def shrink(self, picture: Array) -> Array:
@@ -101,16 +95,15 @@ class MotionDetector:
         camera = self._camera(flow, last.texture)
         pose = in_cells(camera, now.detail.shape, self.size)
         change, contrast = detail_change(last.detail, now.detail, pose)
-        change /= max(0.7 * _NOISE, 1.7 * _median(change[::2, ::2])) + 0.22 * contrast
-        # Flow is too rough to be believed where the pixels show no change.
-        motion = self._own(flow, camera) * np.clip(2 * change - 1, 0, 1)
-        return Movement(flow, camera, False, now.texture, np.clip(change - 1, 0, 1), motion)
+        noise = max(0.7 * _NOISE, 1.7 * _median(change[::2, ::2]))
+        flicker, motion = _stirring(change, contrast, noise, flow, camera, *self.size)
+        return Movement(flow, camera, False, now.texture, flicker, motion)
 
     def _analyse(self, grey: Array) -> _Thumbnail:
         smooth = cv2.GaussianBlur(grey.astype(np.float32), (3, 3), 0)
         # Corners rather than edges, as only they make keypoints.
-        texture = np.clip((corner_strength(smooth) - 0.7 * _NOISE) / _RICH, 0, 1)
-        return _Thumbnail(prepare(smooth), smooth - cv2.blur(smooth, (5, 5)), texture)
+        texture = corner_strength(smooth, 0.7 * _NOISE, _RICH)
+        return _Thumbnail(prepare(smooth), less_mean(smooth, 2, 1.0), texture)
 
     def _flow(self, last: _Thumbnail, now: _Thumbnail) -> Array | None:
         """In the picture's pixels, or None at a cut."""
@@ -121,28 +114,86 @@ class MotionDetector:
         dense = cv2.resize(cv2.medianBlur(flow, 3), size)
         if persistence(last.detail, now.detail, dense, _NOISE) < _CUT:
             return None
-        return np.multiply(flow, np.divide(self.size, size), dtype=np.float32)
+        return np.asarray(flow * self._zoom)
 
     def _camera(self, flow: Array, texture: Array) -> Array:
         """Fitted on a sparse grid, so that a richly textured object does not outvote the room."""
-        usable = texture[1::3, 1::3] > 0
-        start, steps = (
-            self._centres.reshape(flow.shape)[1::3, 1::3][usable],
-            flow[1::3, 1::3][usable],
-        )
-        # Noise would otherwise make a camera on a tripod wander.
-        if not len(start) or max(map(_median, abs(steps).T)) < self.size[0] * _STEADY:
+        start, end, is_steady = _grid_pairs(flow, texture, *self.size)
+        if is_steady:  # noise would otherwise make a camera on a tripod wander
             return similarity(1.0)
-        pose, agree = fit_pose(start, start + steps, self.size[0] / 1000, perspective=False)
+        pose, agree = fit_pose(start, end, self.size[0] / 1000, perspective=False)
         # Before a plain wall, the one thing that moves is an object and not the camera.
-        if pose is None or start[agree].std(axis=0).prod() < _SPREAD * self.size[0] * self.size[1]:
+        if pose is None or _spread(start, agree) < _SPREAD * self.size[0] * self.size[1]:
             return similarity(1.0)
         return pose
 
-    def _own(self, flow: Array, camera: Array) -> Array:
-        own = flow.reshape(-1, 2) + self._centres - project(camera, self._centres)
-        speed = np.hypot(*own.T).reshape(self.shape) * (640 / self.size[0])
-        return np.array(np.clip(speed / 2 - 0.3, 0, 1), np.float32)
+
+@inline
+def _centre(cell: int, cells: int, pixels: int) -> float:
+    return (cell + 0.5) * pixels / cells - 0.5
+
+
+@kernel
+def _grid_pairs(flow: Array, texture: Array, width: int, height: int) -> tuple[Array, Array, bool]:
+    """Where every third cell with texture was and is, and whether most hardly moved."""
+    rows, columns = texture.shape
+    start, end = np.empty((texture.size, 2), np.float32), np.empty((texture.size, 2), np.float32)
+    count = across = down = 0
+    for row in range(1, rows, 3):
+        for column in range(1, columns, 3):
+            if texture[row, column] > 0:
+                x, y = _centre(column, columns, width), _centre(row, rows, height)
+                dx, dy = flow[row, column, 0], flow[row, column, 1]
+                start[count, 0], start[count, 1], end[count, 0], end[count, 1] = (
+                    x,
+                    y,
+                    x + dx,
+                    y + dy,
+                )
+                across += abs(dx) >= width * _STEADY
+                down += abs(dy) >= width * _STEADY
+                count += 1
+    return start[:count], end[:count], 2 * max(across, down) <= count
+
+
+@kernel
+def _spread(points: Array, chosen: Array) -> float:
+    """The product of the chosen points' standard deviations in x and in y."""
+    product = 1.0
+    for axis in range(2):
+        count = total = squares = 0.0
+        for n in range(len(points)):
+            value = np.float64(points[n, axis]) * chosen[n]
+            count, total, squares = count + chosen[n], total + value, squares + value * value
+        product *= max(squares / count - (total / count) ** 2, 0.0)
+    return float(np.sqrt(product))
+
+
+@kernel
+def _stirring(
+    change: Array,
+    contrast: Array,
+    noise: float,
+    flow: Array,
+    camera: Array,
+    width: int,
+    height: int,
+) -> tuple[Array, Array]:
+    """The maps of flicker and of motion against an affine camera."""
+    rows, columns = change.shape
+    flicker, motion = np.empty(change.shape, np.float32), np.empty(change.shape, np.float32)
+    for row in range(rows):
+        for column in range(columns):
+            x, y = _centre(column, columns, width), _centre(row, rows, height)
+            dx = x + flow[row, column, 0] - camera[0, 0] * x - camera[0, 1] * y - camera[0, 2]
+            dy = y + flow[row, column, 1] - camera[1, 0] * x - camera[1, 1] * y - camera[1, 2]
+            speed = np.sqrt(dx * dx + dy * dy) * 640 / width
+            changed = change[row, column] / (noise + 0.22 * contrast[row, column])
+            flicker[row, column] = min(max(changed - 1, 0.0), 1.0)
+            # Flow is too rough to be believed where the pixels show no change.
+            belief = min(max(2 * changed - 1, 0.0), 1.0)
+            motion[row, column] = min(max(speed / 2 - 0.3, 0.0), 1.0) * belief
+    return flicker, motion
 
 
 def _median(values: Array) -> float:

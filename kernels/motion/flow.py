@@ -7,6 +7,7 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.jit.compiler import inline, kernel
 from foveate.kernels.jit.lanes import squared_distance
 from foveate.kernels.jit.vectors import load
+from foveate.kernels.motion.pyramids import mirror
 
 CELL = 4
 _LEVELS = 3
@@ -24,12 +25,59 @@ def prepare(grey: Array) -> list[Array]:
     for level in range(_LEVELS):
         grey = cv2.pyrDown(grey) if level else grey
         # Without most of the local mean, a change of exposure is no motion.
-        flat = cv2.addWeighted(
-            grey, _GAIN, cv2.blur(grey, (9, 9)), -0.85 * _GAIN, 0, dtype=cv2.CV_16S
-        )
-        padded = cv2.copyMakeBorder(flat, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
-        levels.append(cv2.merge([padded[k : len(padded) - 3 + k] for k in range(4)]))
+        levels.append(_interleave(less_mean(grey, 4, 0.85)))
     return levels
+
+
+@kernel
+def less_mean(grey: Array, radius: int, share: float) -> Array:
+    """A float32 image, less a share of its mean in the square around each pixel."""
+    height, width = grey.shape
+    out, padded = np.empty(grey.shape, np.float32), np.empty(width + 2 * radius, np.float32)
+    sums, weight = padded[radius:], np.float32(share / (2 * radius + 1) ** 2)
+    for y in range(height):
+        line = out[y]
+        for x in range(width):
+            sums[x], line[x] = 0, grey[y, x]
+        for k in range(-radius, radius + 1):
+            source = grey[mirror(y + k, height)]
+            for x in range(width):
+                sums[x] += source[x]
+        for k in range(radius):
+            padded[k], sums[width + k] = (
+                sums[mirror(k - radius, width)],
+                sums[mirror(width + k, width)],
+            )
+        for k in range(2 * radius + 1):
+            shifted = padded[k:]
+            for x in range(width):
+                line[x] -= weight * shifted[x]
+    return out
+
+
+@kernel
+def _interleave(flat: Array) -> Array:
+    """In fixed point and with a margin, each pixel beside the three below it."""
+    height, width = flat.shape
+    padded = np.empty((height + 2 * _MARGIN, width + 2 * _MARGIN), np.int16)
+    for y in range(len(padded)):
+        source, line = flat[min(max(y - _MARGIN, 0), height - 1)], padded[y]
+        for x in range(width):
+            line[_MARGIN + x] = np.int32(np.rint(source[x] * np.float32(_GAIN)))
+        for x in range(_MARGIN):
+            line[x], line[_MARGIN + width + x] = line[_MARGIN], line[_MARGIN + width - 1]
+    out = np.empty((len(padded) - 3, padded.shape[1], 4), np.int16)
+    for y in range(len(out)):
+        a, b, c, d, line = (
+            padded[y],
+            padded[y + 1],
+            padded[y + 2],
+            padded[y + 3],
+            out[y].reshape(-1),
+        )
+        for x in range(padded.shape[1]):
+            line[4 * x], line[4 * x + 1], line[4 * x + 2], line[4 * x + 3] = a[x], b[x], c[x], d[x]
+    return out
 
 
 def estimate_flow(before: list[Array], after: list[Array]) -> Array:

@@ -1,5 +1,6 @@
 """What a masked thing looks like, as two unit vectors: the network's, and one of its colours."""
 
+import math
 from collections.abc import Mapping
 from functools import cache
 
@@ -15,6 +16,11 @@ SIZES = {VECTOR: 192, COLOUR: 726}
 _WEIGHTS = {VECTOR: 0.55, COLOUR: 0.45}
 _BINS = (6, 11, 11)  # lightness, red against green, blue against both
 _FINER = 3  # pixels are counted in finer bins, and shared out between the coarse ones from there
+_FINE = tuple(_FINER * (bins - 1) + 1 for bins in _BINS)
+_SHARES = [
+    np.maximum(1 - abs(np.arange(steps)[:, None] / _FINER - np.arange(bins)), 0).astype(np.float32)
+    for bins, steps in zip(_BINS, _FINE, strict=True)
+]
 _LOGS = np.log(np.arange(256, dtype=np.float32) + 25)  # a shadow shifts only the first axis
 _AXES = np.array([[0.69, 0.69, 0.69, -6.66], [0, -4.54, 4.54, 3.85], [4.54, -2.27, -2.27, 4.95]])
 
@@ -47,12 +53,10 @@ def colour_vector(crop: Array, mask: Array) -> Array:
     inner = cv2.erode(mask, np.ones((3, 3)))
     places = cv2.transform(cv2.LUT(crop[::2, ::2], _LOGS), _AXES)
     pixels = places[(inner if inner[::2, ::2].any() else mask)[::2, ::2] > 0]
-    fine = _FINER * (np.array(_BINS) - 1) + 1
-    cells = np.ravel_multi_index(tuple(np.rint(_FINER * pixels).astype(int).T), fine, mode="clip")
-    counts = np.bincount(cells, minlength=fine.prod()).reshape(fine).astype(np.float32)
-    for bins, steps in zip(_BINS, fine, strict=True):
-        shares = np.maximum(1 - abs(np.arange(steps)[:, None] / _FINER - np.arange(bins)), 0)
-        counts = np.tensordot(counts, shares, (0, 0))
+    cells = np.ravel_multi_index(tuple(np.rint(_FINER * pixels).astype(int).T), _FINE, mode="clip")
+    counts = np.bincount(cells, minlength=math.prod(_FINE)).astype(np.float32)
+    for shares in _SHARES:
+        counts = counts.reshape(len(shares), -1).T @ shares
     return _unit(np.sqrt(counts.ravel()))
 
 

@@ -11,7 +11,7 @@ from foveate.kernels.attention.bias import describe_target
 from foveate.kernels.attention.models import look
 from foveate.kernels.attention.salience import Fixation
 from foveate.kernels.geometry.homography import as_points, rectangle
-from foveate.kernels.geometry.polygons import area, between_discs, disc, inside, overlap
+from foveate.kernels.geometry.polygons import area, between_discs, disc, inside, overlap, scaled
 from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.bearing import Bearings
 from foveate.nodes.database.records import FEATURES
@@ -38,6 +38,7 @@ LEARNABLE = 20  # keypoints
 # Radii, as shares of the photo's shorter side: what a fixation takes in, and its region's bound.
 FOVEA, MAX_RADIUS = 0.14, 0.4
 CLOSER_LOOKS = 3  # at hints, and as many at fixations
+LOOSE = 1.15  # times the size of a partial match's outline, which may be somewhat off
 CLOSER_PIXELS = 200_000  # the most that a closer look takes
 CLOSER = 1.4  # times the first look's detail that makes another worthwhile
 
@@ -81,7 +82,7 @@ class PhotoSearch:
         features = first[0].features if first else np.zeros(FEATURES, np.float32)
         findings = self._find(whole, features)
         matches = list(findings.matches)
-        places = [_around(hint.outline) for hint in findings.hints[:CLOSER_LOOKS]]
+        places = [scaled(hint.outline, LOOSE) for hint in findings.hints[:CLOSER_LOOKS]]
         if shrunk:
             places += [whole.to_photo(_fovea(fixation)) for fixation in first]
         for outline in places:
@@ -216,11 +217,6 @@ def describe_fixation(image: Array, fixation: Fixation) -> tuple[Array, Keypoint
 
 def _fovea(fixation: Fixation) -> Array:
     return disc(np.array([fixation.x, fixation.y]), FOVEA * min(fixation.size))
-
-
-def _around(outline: Array) -> Array:
-    """An outline from a partial match may be somewhat off."""
-    return np.asarray(1.15 * outline - 0.15 * outline.mean(axis=0))
 
 
 def _is_within(outline: Array, matches: list[Match], share: float) -> bool:

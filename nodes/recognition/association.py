@@ -26,8 +26,10 @@ _PART = 0.5  # share of an outline that lies in a track's
 
 def continued_by_mask(region: Region, tracks: list[Track], now: float) -> Track | None:
     box, best, most = box_of(region.outline), None, _CONTINUES
-    for track in (track for track in tracks if not track.refuted):
-        place = float(box_iou(box, track.box))
+    places = box_iou(np.reshape([track.box for track in tracks], (-1, 4)), box).tolist()
+    for track, place in zip(tracks, places, strict=True):
+        if track.refuted or not (place or track.missed):
+            continue
         if place:  # a part and its whole are in one place too
             place = max(place, _NESTED * shared_share(region.outline, track.outline))
         if track.firm or not track.embeddings:

@@ -33,8 +33,8 @@ class Inhibition:
         self._state: Array = np.zeros((*shape, 2), np.float32)
         self._watched = 1 - self._mask(ignored)
 
-    def advance(self, movement: Movement, followed: list[Array], elapsed: float) -> Array:
-        """Move on one frame. Returns how much each place deserves a look, 0 for most."""
+    def advance(self, movement: Movement, followed: list[Array], elapsed: float) -> None:
+        """Move on one frame."""
         unseen = (float(_RESTS[-1]), 0.0)
         shape = self._state.shape[:2]
         if movement.cut:
@@ -50,20 +50,26 @@ class Inhibition:
         taken = cv2.dilate(self._mask(followed), _SQUARE) > 0
         looks[changed], rested[taken] = 0, 0
         self.changed = changed & ~taken & (self._watched > 0)  # and no track accounts for it
+
+    def deserving(self, texture: Array, *, only_arrivals: bool) -> Array:
+        """How much each place deserves a look, 0 for most.
+
+        An arrival is where something has begun to move after a quiet spell.
+        """
+        rested = self._state[..., 0]
+        wanted = self._moving & (rested >= _QUIET) if only_arrivals else np.True_
+        if not wanted.any():
+            return np.zeros_like(texture)
         due = (_readiness(self._state) >= 1) * self._watched
         # Weighing by the neighbourhood puts a fixation amid what is due, not at its rim.
         around = cv2.blur(
-            due * movement.texture,
+            due * texture,
             (self._reach | 1, self._reach | 1),
             borderType=cv2.BORDER_CONSTANT,
         )
         # What keeps moving must leave a turn for what has just come.
         longing = np.minimum(rested / _RESTS[1] + 0.25, 1.25)
-        return np.array(np.sqrt(around.clip(0)) * longing * due * (around > _WORTH), np.float32)
-
-    def arrivals(self) -> Array:
-        """Where something has begun to move after a quiet spell."""
-        return np.array(self._moving & (self._state[..., 0] >= _QUIET))
+        return np.array(np.sqrt(around.clip(0)) * longing * due * (around > _WORTH) * wanted, "f")
 
     def lift(self) -> None:
         """Make every place due, without letting it teach anew."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.boxes import box_area, box_iou, box_of
+from foveate.kernels.geometry.homography import project
 from foveate.kernels.motion.detector import advect
 from foveate.kernels.network.inference import Network
 from foveate.kernels.segmentation.proposals import Proposal, propose, windows
@@ -83,13 +84,14 @@ class Proposer:
             budget.advance(scene.elapsed * (1 if learning else _IDLE))
         if not learning:
             self._box_budget.left = min(self._box_budget.left, _IDLE_BOXES)
-        self._learning, size = learning, self._size
-        self._changed, self._cells = changed, np.tile(np.divide(changed.shape[::-1], size), 2)
-        pan = scene.camera[:2] @ (size[0] / 2, size[1] / 2, 1) / size - 0.5
+        self._learning, self._changed = learning, changed
+        width, height = self._size
+        x, y = project(scene.camera, np.array([width / 2, height / 2]))[0].tolist()
+        pan = complex(x / width - 0.5, y / height - 0.5)
         for window in self._windows:
             window.waited += scene.elapsed
-            window.panned += complex(*pan)
-            if abs(window.panned) > _NEW_GROUND or self._has_changed(window.box):
+            window.panned += pan
+            if window.rest and (abs(window.panned) > _NEW_GROUND or self._has_changed(window.box)):
                 window.rest = 0.0
         for look in self._looks:
             look.flows.append(scene.flow)
@@ -127,7 +129,9 @@ class Proposer:
         return np.reshape(corners + (end - start)[:, None], (-1, 4))
 
     def _has_changed(self, box: Array) -> bool:
-        x0, y0, x1, y1 = (box * self._cells).clip(0).astype(int).tolist()
+        rows, columns = self._changed.shape
+        zooms = (columns / self._size[0], rows / self._size[1]) * 2
+        x0, y0, x1, y1 = (max(int(a * b), 0) for a, b in zip(box.tolist(), zooms, strict=True))
         return bool(self._changed[y0:y1, x0:x1].any())
 
     def take(self, most: int) -> list[tuple[Array, float]]:

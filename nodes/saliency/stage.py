@@ -140,7 +140,7 @@ class SaliencyStage:
         self, frame: Frame, scene: Scene, movement: Movement, *, shown: bool
     ) -> list[Fixation]:
         feedback = self._bring_forward(frame.feedback, picture_size(scene))
-        allow = self._inhibition.advance(movement, feedback.followed, scene.elapsed)
+        self._inhibition.advance(movement, feedback.followed, scene.elapsed)
         fixations = [_fixate(request) for request in feedback.requests]
         room = round(_AT_ONCE * max(scene.elapsed / TICK, 1))
         if self._proposer:
@@ -154,9 +154,10 @@ class SaliencyStage:
         self._budget.advance(scene.elapsed)
         affordable = int(self._budget.left / self._gaze.cost)
         spare = affordable - _RESERVE // self._gaze.cost + 1
-        if spare < 1:
-            allow *= self._inhibition.arrivals()
-        most = min(room - len(fixations), max(spare, 1), affordable) * bool(allow.any())
+        most = min(room - len(fixations), max(spare, 1), affordable)
+        if most > 0:
+            allow = self._inhibition.deserving(movement.texture, only_arrivals=spare < 1)
+            most *= bool(allow.any())
         if most > 0 or shown:
             model, mask_scale = self._settings.attention.model, self._settings.attention.mask_scale
             salience = models.look(

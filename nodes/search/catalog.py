@@ -2,7 +2,9 @@
 
 from collections import OrderedDict
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import batched
 from threading import Lock
 from typing import NamedTuple
 
@@ -11,6 +13,7 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.matching.index import Index, Neighbours
 from foveate.kernels.matching.projection import project_descriptors
+from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.database.errors import Missing, NoRoom, Outdated
 from foveate.nodes.database.records import DESCRIPTOR_BYTES, FEATURES, ViewRecord
 from foveate.nodes.database.store import Store
@@ -22,6 +25,7 @@ from foveate.nodes.settings.search import SearchSettings
 from foveate.stream.results import Event
 
 CACHE_BYTES = 128_000_000  # of decoded views
+_SHORTLISTED = 500  # views whose colours are compared, which take four times the vector's room
 AT_ONCE = 200  # new views that one refresh takes up; a large import must not look like a hang
 
 
@@ -137,6 +141,16 @@ class Catalog:
             embeddings, {k: rows[: self._used] for k, rows in self._embeddings.items()}
         )
 
+    def _likeliest(self, embeddings: dict[str, Array], usable: Array, needed: list[int]) -> Array:
+        """`similarities` for the `needed` slots and those of the nearest vectors; else -1."""
+        if self._used <= _SHORTLISTED:
+            return self.similarities(embeddings)
+        cosines = np.where(usable, self._embeddings[VECTOR][: self._used] @ embeddings[VECTOR], -1)
+        slots = [*np.argpartition(-cosines, _SHORTLISTED)[:_SHORTLISTED].tolist(), *needed]
+        alike = np.full(self._used, -1, np.float32)
+        alike[slots] = similarity(embeddings, {k: v[slots] for k, v in self._embeddings.items()})
+        return alike
+
     def needs_looks(self) -> bool:
         """Whether any object may be a thing that keypoints cannot find, unlike agreed print."""
         return not all(map(self.is_flat, self._views))
@@ -146,7 +160,8 @@ class Catalog:
     ) -> list[tuple[int, int, float]]:
         """So many objects, best first, and then `also`. Each has its best view and similarity."""
         usable = self._alive[: self._used] & (self._embeddings[VECTOR][: self._used, 0] != 0)
-        alike = np.where(usable, self.similarities(embeddings), -1.0)
+        needed = [s for i in (also, *self.exclusions.denied) for s in self._slots_of(i)]
+        alike = np.where(usable, self._likeliest(embeddings, usable, needed), -1.0)
         for object_id in self.exclusions.denied:
             slots = self._slots_of(object_id)
             if self.exclusions.denies_looks(object_id, embeddings, alike[slots].max(initial=0)):
@@ -199,14 +214,14 @@ class Catalog:
         with self._up_to_date():
             object_id, (view_id,) = self._store.add_object([view], name)
         self._names[object_id] = name
-        self._enter(view_id, object_id, view)
+        self._index_keypoints([self._enter(view_id, object_id, view)])
         return object_id, view_id
 
     def add_view(self, object_id: int, view: View) -> int:
         if object_id not in self:
             raise Missing(f"There is no object {object_id} in {self._store.path}.")
         view_id = self._store.add_view(object_id, view)
-        self._enter(view_id, object_id, view)
+        self._index_keypoints([self._enter(view_id, object_id, view)])
         return view_id
 
     def may_merge(self, first: int, second: int) -> bool:
@@ -264,8 +279,7 @@ class Catalog:
             if view_id in self._owners:
                 self._assign(view_id, object_id)
         self._behind = True  # until the last is in, as a lock may cut the scan short
-        for record in self._store.scan(new[:most]):
-            self._enter(record.id, owners[record.id], record)
+        self._read_views(new[:most], owners)
         self._behind = any(view_id not in self._owners for view_id in new)
         return [
             Event("merged", old, into=aliases[old]) if old in aliases else Event("forgotten", old)
@@ -287,7 +301,30 @@ class Catalog:
         self._store.sizes.load()
         self.corrected |= self.exclusions.load(self._store.refusals)
 
-    def _enter(self, view_id: int, object_id: int, view: View | ViewRecord) -> None:
+    def _read_views(self, view_ids: list[int], owners: dict[int, int]) -> None:
+        """One batch is read while the one before it is indexed."""
+        with ThreadPoolExecutor(1) as indexer:
+            indexing: Future[None] | None = None
+            for batch in batched(view_ids, AT_ONCE, strict=False):
+                records = list(self._store.scan(batch))
+                entered = [self._enter(record.id, owners[record.id], record) for record in records]
+                if indexing:
+                    indexing.result()
+                indexing = indexer.submit(self._index_keypoints, entered)
+            if indexing:
+                indexing.result()
+
+    def _index_keypoints(self, entered: list[tuple[int, Keypoints]]) -> None:
+        if self._settings.shortlist and entered:
+            slots, each = zip(*entered, strict=True)
+            signatures = project_descriptors(np.concatenate([k.descriptors for k in each]))
+            places = np.concatenate([keypoints.table[:, :4] for keypoints in each])
+            self._index.add(signatures, places, np.repeat(slots, [*map(len, each)]), self._alive)
+
+    def _enter(
+        self, view_id: int, object_id: int, view: View | ViewRecord
+    ) -> tuple[int, Keypoints]:
+        """Returns its slot and its keypoints, which are still to be indexed."""
         slot = self._slots[view_id] = self._used
         self._used += 1
         if slot == len(self._alive):
@@ -303,9 +340,7 @@ class Catalog:
         self._keypoint_counts[slot] = len(view.keypoints)
         self.embed({view_id: view.embeddings})
         self._assign(view_id, object_id)
-        if self._settings.shortlist and len(keypoints := view.keypoints):
-            signatures = project_descriptors(keypoints.descriptors)
-            self._index.add(signatures, keypoints.table[:, :4], slot, self._alive)
+        return slot, view.keypoints
 
     def _assign(self, view_id: int, object_id: int) -> None:
         self._unassign(view_id)

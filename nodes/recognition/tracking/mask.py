@@ -1,13 +1,15 @@
 """Keeps the last mask of a thing on it, by its colours, until the next mask comes."""
 
+import math
+
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry.homography import project, rectangle
+from foveate.kernels.geometry.homography import as_points, project, rectangle
 from foveate.kernels.motion.detector import advect
 from foveate.kernels.motion.pyramids import ColourPyramid
 from foveate.kernels.motion.silhouette import locate, make_silhouette
-from foveate.nodes.recognition.tracking.stillness import Stillness
+from foveate.nodes.recognition.tracking.idling import Idling
 from foveate.nodes.scenes import picture_size
 from foveate.stream.messages import Scene
 
@@ -20,7 +22,7 @@ class MaskTracker:
         self._shape = outline - self._silhouette.centre
         self._state = np.r_[self._silhouette.centre, 0.0, 0.0]
         self.velocity: Array = np.zeros(4) if velocity is None else velocity  # of the state
-        self._stillness = Stillness()
+        self._idling = Idling()
         self.outline = outline
         self.fit = 1.0  # the share of the mask that has its colours
 
@@ -29,19 +31,19 @@ class MaskTracker:
         return self.fit >= _LEAST_FIT
 
     def follow(self, scene: Scene, pyramid: ColourPyramid) -> None:
-        if self._stillness.lasts(scene):
+        if self._idling.lasts(scene):
             self.velocity = np.zeros(4)
             return
-        state, centre = self._state, self._state[:2]
-        starts = np.array([state] * 4)
+        state, centre = self._state, as_points(self._state[:2])
+        starts = state[None].repeat(4, axis=0)
         starts[0, :3] += self.velocity[:3]
-        starts[1, :2] = advect(scene.flow, picture_size(scene), centre)[0]
-        starts[2, :2] = project(scene.camera, centre)[0]
+        starts[1, :2] = advect(scene.flow, picture_size(scene), centre)
+        starts[2, :2] = project(scene.camera, centre)
         found, self.fit = locate(self._silhouette, pyramid, starts, max(self.fit, 0.7))
         self._state = found if self.held else starts[2] + self.velocity / 2 * (1, 1, 0, 0)
         self.velocity = 0.7 * (self._state - state)
-        x, y, angle, growth = self._state
-        a, b = np.exp(growth) * np.cos(angle), np.exp(growth) * np.sin(angle)
+        x, y, angle, growth = self._state.tolist()
+        a, b = math.exp(growth) * math.cos(angle), math.exp(growth) * math.sin(angle)
         self.outline = project(np.array([[a, -b, x], [b, a, y], [0, 0, 1]]), self._shape)
 
 

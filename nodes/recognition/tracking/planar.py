@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import cv2
 import numpy as np
 
 from foveate.kernels.arrays import Array
@@ -12,7 +13,7 @@ from foveate.kernels.motion.detector import advect
 from foveate.kernels.motion.pyramids import Pyramid
 from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.database.view import View
-from foveate.nodes.recognition.tracking.stillness import Stillness
+from foveate.nodes.recognition.tracking.idling import Idling
 from foveate.nodes.scenes import picture_size
 from foveate.nodes.search.photometric import compare
 from foveate.stream.messages import Scene
@@ -30,7 +31,7 @@ class PlanarTracker:
         self.centre = view.outline.mean(axis=0).tolist()
         self._view_side = area(view.outline) ** 0.5
         self._side = 0.0
-        self._stillness = Stillness()
+        self._idling = Idling()
         self._velocity = np.eye(3)
         self._drift = np.zeros(2)  # pixels a frame against the scene
         self.pose = pose
@@ -50,19 +51,21 @@ class PlanarTracker:
 
     def follow(self, scene: Scene, pyramid: Pyramid) -> None:
         before, was_held = self.pose, self.held
-        if self._stillness.lasts(scene):
+        if self._idling.lasts(scene):
             self._velocity, self._drift = np.eye(3), np.zeros(2)
             return
         self._fit_template()
-        self._settle(
-            pyramid, self._starts(scene), similarity(1.0, *self._drift) @ scene.camera @ before
-        )
-        self._drift *= _GLIDE
-        self._velocity = scene.camera
+        carried = scene.camera @ before
+        self._settle(pyramid, self._starts(scene, carried))
+        if not self.held:
+            self.pose = similarity(1.0, *self._drift) @ carried
+            self.outline = project(self.pose, self.view.outline)
         if self.held and was_held:
-            self._velocity = self.pose @ np.linalg.inv(before)
+            self._velocity = self.pose @ cv2.invert(before)[1]
             centre = self._template.centre
-            self._drift = (project(self.pose, centre) - project(scene.camera @ before, centre))[0]
+            self._drift = (project(self.pose, centre) - project(carried, centre))[0]
+        else:
+            self._velocity, self._drift = scene.camera, _GLIDE * self._drift
 
     @property
     def worth(self) -> float:
@@ -92,7 +95,7 @@ class PlanarTracker:
             self._side = side
             self._template = make_template(self.view.image, self.view.outline, side)
 
-    def _starts(self, scene: Scene) -> Iterator[Array]:
+    def _starts(self, scene: Scene, carried: Array) -> Iterator[Array]:
         """Poses to search from: moving on as before, moving with the flow, and coming to rest."""
         if self.held:
             yield self._velocity @ self.pose
@@ -100,11 +103,9 @@ class PlanarTracker:
         if len(points):
             shift = np.median(advect(scene.flow, picture_size(scene), points) - points, axis=0)
             yield similarity(1.0, *shift) @ self.pose
-        yield scene.camera @ self.pose
+        yield carried
 
-    def _settle(
-        self, pyramid: Pyramid, starts: Iterator[Array], fallback: Array | None = None
-    ) -> None:
+    def _settle(self, pyramid: Pyramid, starts: Iterator[Array]) -> None:
         enough = max(_GOOD * self.holding, _LEAST_ANCHORS)
         most, best, states = -1, self.pose, np.zeros(0, np.uint8)
         for start in starts:
@@ -118,8 +119,6 @@ class PlanarTracker:
         self.inlier_ratio = most / max(int(np.count_nonzero(states != HIDDEN)), 1)
         if self.held:
             self.pose = best
-        elif fallback is not None:
-            self.pose = fallback
         self.outline = project(self.pose, self.view.outline)
 
 

@@ -84,7 +84,7 @@ class Track:
 
     @property
     def moving(self) -> bool:
-        return bool(np.hypot(*self.velocity) > _MOVING * self.bulk**0.5)
+        return bool(math.hypot(*self.velocity.tolist()) > _MOVING * self.bulk**0.5)
 
     @property
     def strained(self) -> bool:
