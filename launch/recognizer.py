@@ -113,7 +113,7 @@ class Recognizer(Closing):
         message.depth, message.camera_info = depth, camera_info
         message.date = None if date is None else float(date)
         recognized = self._recognition.step(self._features.step(self._saliency.step(message)))
-        self._feedback.append(recognized.feedback)
+        self._feedback.append(recognized.feedback or Feedback())
         self._count += 1
         self._check_fit(recognized.result.size)
         for notice in recognized.notices:

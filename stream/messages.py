@@ -148,6 +148,8 @@ class Described(Struct):
     frame: Frame  # its image is empty unless the result needs it
     scene: Scene
     regions: list[Region]
+    # A live frame may go ahead "early", so that its result need not wait for its "late" regions.
+    part: Literal["whole", "early", "late"] = "whole"
 
 
 class Evidence(Struct):
@@ -177,7 +179,7 @@ class Inspection(Struct):
 
 class Recognized(Struct):
     result: Result
-    feedback: Feedback
+    feedback: Feedback | None  # None while the frame's regions are still to come
     picture: Array | None = None  # BGR, of the result's size
     inspection: Inspection | None = None
     learning_paused: str | None = None  # why nothing can be stored just now

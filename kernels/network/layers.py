@@ -127,16 +127,25 @@ def _depthwise(step: Any, memory: Array, floats: Array) -> None:
     taps = np.empty((size * size, 5), np.intp)  # the weight's place, and the four inputs'
     for row in range(out.rows):
         top = row * stride - size // 2
+        count = shift = 0
+        was_inner = False
         for n in range(0, out.columns, 4):
-            count = 0
-            for dy in range(max(-top, 0), min(size, x.rows - top)):
-                start = x.at + (top + dy) * x.columns * pitch
-                for dx in range(size):
-                    taps[count, 4] = biases + (1 + dy * size + dx) * pitch
-                    for i in range(4):
-                        column = min(n + i, last) * stride - size // 2 + dx
-                        taps[count, i] = start + column * pitch if 0 <= column < x.columns else 0
-                    count += 1
+            left = n * stride - size // 2
+            inner = left >= 0 and left + 3 * stride + size <= x.columns
+            if inner and was_inner:  # the same taps serve, further along
+                shift += 4 * stride * pitch
+            else:
+                count = shift = 0
+                for dy in range(max(-top, 0), min(size, x.rows - top)):
+                    start = x.at + (top + dy) * x.columns * pitch
+                    for dx in range(size):
+                        taps[count, 4] = biases + (1 + dy * size + dx) * pitch
+                        for i in range(4):
+                            column = min(n + i, last) * stride - size // 2 + dx
+                            within = 0 <= column < x.columns
+                            taps[count, i] = start + column * pitch if within else 0
+                        count += 1
+            was_inner = inner
             target = out.at + row * out.columns * pitch
             p, q = target + n * pitch, target + min(n + 1, last) * pitch
             r, s = target + min(n + 2, last) * pitch, target + min(n + 3, last) * pitch
@@ -144,10 +153,10 @@ def _depthwise(step: Any, memory: Array, floats: Array) -> None:
                 a = b = c = d = load(floats, biases + channel)
                 for i in range(count):
                     weights = load(floats, taps[i, 4] + channel)
-                    a += load(memory, taps[i, 0] + channel) * weights
-                    b += load(memory, taps[i, 1] + channel) * weights
-                    c += load(memory, taps[i, 2] + channel) * weights
-                    d += load(memory, taps[i, 3] + channel) * weights
+                    a += load(memory, taps[i, 0] + shift + channel) * weights
+                    b += load(memory, taps[i, 1] + shift + channel) * weights
+                    c += load(memory, taps[i, 2] + shift + channel) * weights
+                    d += load(memory, taps[i, 3] + shift + channel) * weights
                 store(memory, p + channel, _activate(a, activation))
                 store(memory, q + channel, _activate(b, activation))
                 store(memory, r + channel, _activate(c, activation))

@@ -11,9 +11,10 @@ from msgspec import Struct
 from foveate.nodes.capture.sources.opening import describe, is_bag
 
 PERIOD = 0.25  # seconds between the frames that are sampled
-# Seconds. It must not depend on the workers, or the answers would. Longer pieces lose less to
-# their starts, and shorter ones keep more workers busy.
-_PIECE = 30.0
+# Longer pieces lose less to their starts, and more of them keep more workers busy. Their length must
+# not depend on the workers, or the answers would.
+_PIECE_SECONDS = (30.0, 120.0)
+_PIECES = 8  # that a recording is cut into, within those bounds
 _MOST_PIECES = 10_000  # a damaged header may claim years
 _VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".flv", ".wmv", ".asf", ".ogv"}
@@ -46,7 +47,8 @@ def slot_of(seconds: float) -> int:
 
 
 def pieces_of(recording: Recording) -> list[Piece]:
-    count = min(math.ceil(recording.seconds / _PIECE), _MOST_PIECES) if recording.seekable else 1
+    seconds = min(max(recording.seconds / _PIECES, _PIECE_SECONDS[0]), _PIECE_SECONDS[1])
+    count = min(math.ceil(recording.seconds / seconds), _MOST_PIECES) if recording.seekable else 1
     cuts = [PERIOD * round(recording.seconds * n / count / PERIOD) for n in range(1, count)]
     return [Piece(recording, *span) for span in pairwise([0.0, *cuts, math.inf])]
 

@@ -112,8 +112,9 @@ class Scanner(Closing):
         recognized = self._recognition.step(self._features.step(attended))
         self._steps += 1
         self._asked = {t.key: self._asked.get(t.key, (time, False)) for t in tracker.tracks}
-        requests = [each for each in recognized.feedback.requests if self._grants(each, time)]
-        self._feedback = replace(recognized.feedback, requests=requests)
+        feedback = recognized.feedback or Feedback()
+        requests = [each for each in feedback.requests if self._grants(each, time)]
+        self._feedback = replace(feedback, requests=requests)
         wanted = self._job.find
         recent[-1].sightings = [
             s for s in recognized.result.objects if not wanted or s.id in wanted

@@ -44,7 +44,7 @@ def _work(name: str, node: Node, channel: ControlChannel, plan: Plan) -> None:
             else:
                 last = name == STAGES[-1]
                 outlet = LastOutlet(sockets, plan.results) if last else Outlet(sockets)
-                relay(sockets, stage.step, outlet)
+                relay(sockets, stage, outlet)
 
 
 def _prepare_vision(node: Node, pulse: Pulse) -> None:

@@ -2,7 +2,6 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
 from typing import Any
 
 import zmq
@@ -10,12 +9,14 @@ from msgspec.structs import replace
 
 from foveate.pipeline.node_sockets import NodeSockets
 from foveate.stream.envelope import Envelope, Position
-from foveate.stream.messages import Controls, Feedback, Recognized
+from foveate.stream.messages import Controls, Feedback
 from foveate.stream.sockets import connect, send
 
 
-def relay(sockets: NodeSockets, step: Callable[[Any], Any], outlet: Outlet) -> None:
+def relay(sockets: NodeSockets, stage: Any, outlet: Outlet) -> None:
+    """Besides its `step`, a stage may `send_ahead` part of a live frame, or `finish` one."""
     latest: Position | None = None
+    unreported = 0.0  # seconds spent on a late part, which count for the next frame
     sockets.pulse.beat()
     while True:
         envelope = sockets.take()
@@ -23,18 +24,33 @@ def relay(sockets: NodeSockets, step: Callable[[Any], Any], outlet: Outlet) -> N
         if envelope:
             start = time.monotonic()
             if envelope.body is not None and _follows(envelope, latest):
-                envelope.body, latest = step(envelope.body), envelope.position
+                step, latest = stage.finish if envelope.late else stage.step, envelope.position
+                if envelope.source.live and (early := _ahead(stage, envelope)):
+                    sockets.stamp(early, unreported)
+                    outlet.put(early)
+                    envelope.late = True
+                envelope.body = step(envelope.body)
             else:
                 envelope.body, envelope.position = None, _later(envelope.position, latest)
-            sockets.stamp(envelope, time.monotonic() - start)
+            busy = time.monotonic() - start
+            sockets.stamp(envelope, busy + unreported)
+            if envelope.body is not None:
+                unreported = busy if envelope.late else 0.0
             outlet.put(envelope)
         outlet.flush()
+
+
+def _ahead(stage: Any, envelope: Envelope[Any]) -> Envelope[Any] | None:
+    body = stage.send_ahead(envelope.body) if hasattr(stage, "send_ahead") else None
+    return body and replace(envelope, body=body, stamps=[*envelope.stamps])
 
 
 def _follows(envelope: Envelope[Any], latest: Position | None) -> bool:
     """A live frame must be newer than the last, and a replay's must be the very next."""
     if envelope.position is None:
         return False
+    if envelope.late:
+        return envelope.position == latest
     if envelope.source.live:
         return latest is None or envelope.position.number > latest.number
     return envelope.position.sent == (latest.sent + 1 if latest else 0)
@@ -74,18 +90,28 @@ class LastOutlet(Outlet):
         self._held: deque[Envelope[Feedback]] = deque()
 
     def put(self, envelope: Envelope[Any]) -> None:
-        recognized: Recognized | None = envelope.body
-        if recognized and recognized.picture is not None:
-            recognized.picture = recognized.picture.copy()  # the answer frees its slot in the arena
-        answer = replace(envelope, body=recognized and recognized.feedback, controls=self._controls)
-        if recognized and not envelope.source.live:
+        if isinstance(envelope.body, Feedback):  # its result has gone ahead
+            self._answer(envelope, envelope.body)
+            return
+        if recognized := envelope.body:
+            picture = recognized.picture
+            envelope.body = replace(
+                recognized,
+                feedback=None,
+                header=envelope.header,
+                picture=None if picture is None else picture.copy(),  # the answer frees the arena
+            )
+        if not recognized or recognized.feedback:
+            self._answer(envelope, recognized and recognized.feedback)
+        send(self._results, envelope)
+
+    def _answer(self, envelope: Envelope[Any], feedback: Feedback | None) -> None:
+        answer = replace(envelope, body=feedback, controls=self._controls)
+        if feedback and not envelope.source.live:
             self._held.append(answer)
             self.flush()
         elif envelope.ending or (self._controls and not self._held):
             self._sockets.pass_on(answer)
-        if recognized:
-            envelope.body = replace(recognized, feedback=Feedback(), header=envelope.header)
-        send(self._results, envelope)
 
     def flush(self) -> None:
         for order in self._sockets.orders:

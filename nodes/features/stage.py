@@ -18,7 +18,8 @@ from foveate.nodes.features.segmentation import NO_THING, Segmenter
 from foveate.nodes.features.solids import Solids
 from foveate.nodes.scenes import NO_IMAGE, ignored_outlines, picture_size
 from foveate.nodes.settings import StageSettings
-from foveate.stream.messages import Attended, Described, Fixation, Region, Scene
+from foveate.nodes.settings.video import SOON
+from foveate.stream.messages import Attended, Described, Fixation, Frame, Region, Scene
 
 _WIDEST = 1.3  # times a fixation's radius that its shape may reach
 _SEARCHED = 300  # the most keypoints of a region that will not be stored
@@ -28,6 +29,7 @@ class FeatureStage:
     def __init__(self, settings: StageSettings) -> None:
         self._settings = settings
         self._segmenter = Segmenter(settings)
+        self._ahead: Attended | None = None
 
     def warm_up(self) -> None:
         picture = np.zeros((120, 160, 3), np.uint8)
@@ -38,14 +40,24 @@ class FeatureStage:
         warm_up_outlines()
         self._segmenter.segment(picture, rectangle(50, 30, 110, 90))
 
+    def send_ahead(self, attended: Attended) -> Described | None:
+        """The frame without its regions, if what they show may as well wait for the next one."""
+        frame, scene = attended.frame, attended.scene
+        soon = scene.previous >= 0 and scene.elapsed <= SOON
+        if not (soon and attended.fixations) or scene.saliency is not None:  # layers show regions
+            return None
+        self._ahead = attended
+        return Described(_unless_shown(frame), scene, [], "early")
+
     def step(self, attended: Attended) -> Described:
         frame, scene = attended.frame, attended.scene
         image = halve(frame.image, self._settings.video.finest_pixels)  # as capture may have
         solids = None if frame.depth is None else Solids(frame.depth, scene.picture)
         regions = [self._describe(f, scene, image, solids) for f in attended.fixations]
-        if not frame.controls.picture:
-            frame = replace(frame, image=NO_IMAGE)
-        return Described(frame, scene, regions)
+        if attended is self._ahead:
+            bare = replace(frame, image=NO_IMAGE, depth=None)
+            return Described(bare, replace(scene, picture=NO_IMAGE), regions, "late")
+        return Described(_unless_shown(frame), scene, regions)
 
     def _describe(
         self, fixation: Fixation, scene: Scene, image: Array, solids: Solids | None
@@ -75,3 +87,7 @@ class FeatureStage:
             keypoints = keypoints[~inside(outline, keypoints.xy)]
         region.table, region.descriptors = keypoints.table, keypoints.descriptors
         return region
+
+
+def _unless_shown(frame: Frame) -> Frame:
+    return frame if frame.controls.picture else replace(frame, image=NO_IMAGE)

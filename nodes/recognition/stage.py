@@ -29,7 +29,7 @@ from foveate.nodes.search.backfill import fill_embeddings
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.finder import Finder
 from foveate.nodes.settings import StageSettings
-from foveate.stream.messages import Described, Feedback, Frame, Recognized, Region, Request
+from foveate.stream.messages import Described, Feedback, Frame, Recognized, Region, Scene
 from foveate.stream.results import Event, Glance, Outcome
 
 _RETRY = 1.0  # seconds between tries to learn while there is no room
@@ -68,6 +68,8 @@ class RecognitionStage:
             self.catalog, self.tracker, video, self._events, network=self._network
         )
         self._scheduler = Scheduler(network=self._network)
+        self._identifier: Identifier | None = None
+        self._glances: list[Glance] = []  # like the events, they go out with the next result
         self._now = 0.0
         self._last = -1
         self._no_room: str | None = None
@@ -86,16 +88,15 @@ class RecognitionStage:
                 self._recorder.close()
 
     def step(self, described: Described) -> Recognized:
+        """For a whole frame, or an early one. `finish` takes an early frame's regions."""
         frame, scene = described.frame, described.scene
         self._take_up_changes()
-        learning = self._may_learn and frame.controls.learn and self._has_room()
         cut, self._last = is_cut(scene, self._last), frame.number
-        glances: list[Glance] = []
-        requests: list[Request] = []
-        if cut or not scene.resting:
-            glances, requests = self._look(described, cut=cut, learning=learning)
+        self._identifier = self._follow(frame, scene, cut=cut) if cut or not scene.resting else None
+        feedback = None if described.part == "early" else self.finish(described)
         tracks = self.tracker.in_view()
-        result = self._reporter.result(described, tracks, glances, self._events)
+        result = self._reporter.result(described, tracks, self._glances, self._events)
+        self._glances = []
         self._events.clear()
         if self._recorder:
             self._recorder.note(frame, scene, result)
@@ -104,19 +105,36 @@ class RecognitionStage:
         picture = frame.image if frame.image.size else scene.picture
         return Recognized(
             result,
-            self._feedback(frame, requests, len(tracks)),
+            feedback,
             picture if frame.controls.picture else None,
             inspect(described, tracks),
             self._no_room,
             notices=self._reporter.notices(),
         )
 
-    def _look(
-        self, described: Described, *, cut: bool, learning: bool
-    ) -> tuple[list[Glance], list[Request]]:
-        """Follow the tracks and examine the regions. Also returns what to look at next."""
-        scene = described.scene
+    def finish(self, described: Described) -> Feedback:
+        """Examine the regions of the frame that was last followed, and plan the next looks."""
+        requests = []
+        if identifier := self._identifier:
+            scene = identifier.pictures.scene
+            self._glances += [
+                glance(r.fixation, self._examine(identifier, r), scene) for r in described.regions
+            ]
+            self.tracker.drop_doubles()
+            learning = identifier.learner is not None
+            requests = self._scheduler.plan(
+                self.tracker.tracks, identifier.hints, self._now, scene.elapsed, learning=learning
+            )
+        followed = [track.outline for track in self.tracker.tracks if not track.strained]
+        target, objects = (
+            self._describe_target(described.frame.controls.find),
+            len(self.tracker.in_view()),
+        )
+        return Feedback(self._last, followed, requests, self._edition, target, objects)
+
+    def _follow(self, frame: Frame, scene: Scene, *, cut: bool) -> Identifier:
         self._now += scene.elapsed
+        learning = self._may_learn and frame.controls.learn and self._has_room()
         pictures = Pictures(scene, self._now)
         if cut:
             self._scheduler = Scheduler(network=self._network)
@@ -125,19 +143,8 @@ class RecognitionStage:
         if learner:
             with suppress(NoRoom, Missing):
                 learner.merging.link_faces(scene)
-        identifier = Identifier(
+        return Identifier(
             self.catalog, self._finder, self.tracker, self._scheduler, learner, pictures
-        )
-        glances = [
-            glance(r.fixation, self._examine(identifier, r), scene) for r in described.regions
-        ]
-        self.tracker.drop_doubles()
-        return glances, self._scheduler.plan(
-            self.tracker.tracks,
-            identifier.hints,
-            self._now,
-            scene.elapsed,
-            learning=identifier.learner is not None,
         )
 
     def _examine(self, identifier: Identifier, region: Region) -> Outcome:
@@ -183,11 +190,6 @@ class RecognitionStage:
             self._store.mark_seen(
                 [t.object_id for t in tracks if t.first_visit != again], again=again
             )
-
-    def _feedback(self, frame: Frame, requests: list[Request], objects: int) -> Feedback:
-        followed = [track.outline for track in self.tracker.tracks if not track.strained]
-        target = self._describe_target(frame.controls.find)
-        return Feedback(frame.number, followed, requests, self._edition, target, objects)
 
     def _describe_target(self, name: str | None) -> Array | None:
         """What the object to find looks like; nothing while there is no such object."""

@@ -12,6 +12,7 @@ from foveate.kernels.motion.detector import advect
 from foveate.kernels.network.inference import Network
 from foveate.kernels.segmentation.proposals import Proposal, propose, windows
 from foveate.nodes.budget import Budget
+from foveate.nodes.settings.video import SOON
 from foveate.stream.messages import Scene
 
 LEAST_SCORE = 0.3
@@ -28,7 +29,6 @@ _IDLE, _IDLE_BOXES = (
     12,
 )  # while nothing is learned: share of both rates; the most boxes
 _NEW_GROUND = 0.1  # share of the picture that the camera must pan to make a change
-_DELAY = 0.07  # seconds of the stream that pass while the network looks through a window
 _LIFE = 1.0  # seconds for which a proposal waits
 _RETRIES = (0.5, 2.0)  # seconds before its place is proposed again: while learning, and while not
 _TAKEN = 0.5  # intersection over union with a box that is followed or was just proposed
@@ -110,7 +110,7 @@ class Proposer:
             window.waited = window.panned = 0.0
             arguments = self._network, scene.picture.copy(), window.box, LEAST_SCORE
             self._looks.append(_Look(self._beside.submit(propose, *arguments)))
-        while self._looks and self._looks[0].age + scene.elapsed > _DELAY:
+        while self._looks and self._looks[0].age + scene.elapsed > SOON:
             self._take_up(self._looks.pop(0), followed)
 
     def _take_up(self, look: _Look, followed: list[Array]) -> None:

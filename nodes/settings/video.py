@@ -9,6 +9,7 @@ from foveate.nodes.settings.section import Section
 # Frames in flight. A frame is attended with what recognition knew this many frames before.
 FEEDBACK_LAG = 3
 TICK = 1 / 30  # seconds: the unit of `fixations` and `patience`, at any frame rate
+SOON = 0.07  # seconds of the stream that may pass while slow work runs beside it
 
 
 class VideoSettings(Section, frozen=True):
