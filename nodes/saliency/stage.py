@@ -34,7 +34,7 @@ from foveate.nodes.settings import StageSettings
 from foveate.nodes.settings.video import FEEDBACK_LAG, TICK
 from foveate.stream.messages import Attended, Feedback, Fixation, Frame, Request, Scene
 
-_AT_ONCE = 2  # the most fixations in a 30th of a second; more delays a frame's result
+_AT_ONCE = 3  # the most fixations in a 30th of a second; more delays a frame's result
 # Exploring fixations that quiet frames save up, that only a new arrival may spend, and that a new
 # scene is given.
 _SAVED, _RESERVE, _AFTER_CUT = 8, 6, 18

@@ -24,29 +24,28 @@ VALUES = st.recursive(
 def sample():
     outline = np.ones((4, 2), np.float32)
     feedback = Feedback(3, [outline], [Request("check", outline)])
-    frame = Frame(7, 0.25, np.zeros((4, 6, 3), np.uint8), feedback=feedback)
+    frame = Frame(7, 0.25, np.zeros((128, 256, 3), np.uint8), feedback=feedback)
     envelope = Envelope(9, [Stamp(1, 2.0)], SourceState(), frame, Position(7, 0.25, 0, 7))
     return [bytes(part) for part in encode(envelope)]
 
 
-@given(ARRAYS, st.integers(0, 7), st.booleans())
-def test_any_plain_array_comes_back_equal_writable_and_aligned(array, offset, writable):
+@given(ARRAYS, st.integers(0, 7), st.booleans(), st.booleans())
+def test_any_plain_array_comes_back_equal_writable_and_aligned(array, offset, writable, large):
+    array = np.repeat(array[None], codec.LARGE // max(array.size, 1) + 1, 0) if large else array
     array = array.T[..., ::-1] if array.ndim else array
-    header, raw = encode(Frame(0, 0.0, array))
-    buffer = (bytearray if writable else bytes)(bytes(offset) + bytes(raw))
-    image = decode([header, memoryview(buffer)[offset:]], Frame).image
+    header, *parts = encode(Frame(0, 0.0, array))
+    assert len(parts) == (large and array.size > 0)
+    buffers = [(bytearray if writable else bytes)(bytes(offset) + bytes(raw)) for raw in parts]
+    image = decode([header, *(memoryview(buffer)[offset:] for buffer in buffers)], Frame).image
     np.testing.assert_array_equal(image, array, strict=True)
     assert image.flags.carray
 
 
 def test_the_header_is_plain_msgpack_and_numpy_scalars_become_numbers():
-    header, raw = encode(
-        Frame(np.int64(2), np.float32(0.5), np.arange(6, dtype="u1").reshape(2, 3))
-    )
+    [header] = encode(Frame(np.int64(2), np.float32(0.5), np.arange(6, dtype="u1").reshape(2, 3)))
     fields = msgpack.unpackb(header)
     assert (fields["number"], fields["time"]) == (2, 0.5)
-    assert fields["image"] == {"part": 1, "dtype": "|u1", "shape": [2, 3]}
-    assert bytes(raw) == bytes(range(6))
+    assert fields["image"] == {"dtype": "|u1", "shape": [2, 3], "raw": bytes(range(6))}
 
 
 def test_a_file_name_need_not_be_utf8():
@@ -87,7 +86,7 @@ def test_a_message_beyond_the_limit_is_refused(monkeypatch):
     with pytest.raises(MessageError, match="beyond the limit"):
         decode(parts, Envelope[Frame])
     with pytest.raises(MessageError, match="beyond the limit"):
-        encode(Frame(0, 0.0, np.zeros(1000)))
+        encode(Frame(0, 0.0, np.zeros(20_000)))
 
 
 @given(st.lists(st.tuples(st.integers(0, 10_000), st.integers(0, 255)), min_size=1, max_size=4))
@@ -100,10 +99,16 @@ def test_changed_bytes_give_a_message_or_the_one_error(changes):
         assert isinstance(decode([header, *rest], Envelope[Frame]), Envelope)
 
 
-@given(st.sampled_from(["part", "dtype", "shape"]), VALUES | st.lists(st.integers(-1, 2**40)))
+@given(
+    st.sampled_from(["part", "dtype", "shape", "raw", "offset"]),
+    VALUES | st.lists(st.integers(-1, 2**40)),
+)
 def test_any_description_of_an_array_gives_its_own_bytes_or_the_one_error(field, value):
     header, *rest = sample()
     fields = msgpack.unpackb(header)
     fields["body"]["image"][field] = value
     with suppress(MessageError):
-        assert decode([msgpack.packb(fields), *rest], Envelope[Frame]).body.image.nbytes == 72
+        assert (
+            decode([msgpack.packb(fields), *rest], Envelope[Frame]).body.image.nbytes
+            == 128 * 256 * 3
+        )

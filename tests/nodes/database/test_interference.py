@@ -143,3 +143,16 @@ def test_the_journal_of_the_new_file_is_left_to_its_writer(learner, another, fil
         with pytest.raises(Missing):
             learner.view(1)
         assert files() == before
+
+
+def test_a_file_that_was_long_untouched_still_shows_its_next_change(learner, filled, monkeypatch):
+    monkeypatch.setattr("foveate.nodes.database.replacement._GRAIN", 0.05)
+    time.sleep(0.1)
+    assert not learner.changed()
+    with monkeypatch.context() as unread:
+        unread.setattr(learner.sql, "rows", None)
+        assert not learner.changed()
+    with Store(filled, mode="write") as other:
+        other.rename(1, "renamed")
+    time.sleep(0.1)
+    assert learner.changed()

@@ -100,3 +100,11 @@ def test_looks_are_needed_only_while_some_object_is_not_known_by_its_print(bench
     assert not bench.catalog.needs_looks()
     bench.catalog.add_object(view(0.5), "cup")
     assert bench.catalog.needs_looks()
+
+
+def test_among_many_views_the_shortlist_gives_the_same_best_and_the_tracks_own(bench, monkeypatch):
+    ids = [bench.catalog.add_object(view(0.3 + 0.05 * n))[0] for n in range(12)]
+    whole = ask(bench, own=ids[0])
+    monkeypatch.setattr("foveate.nodes.search.catalog._SHORTLISTED", 5)
+    assert [c.object_id for c in whole] == [*ids[:-5:-1], ids[0]]
+    assert np.allclose(ask(bench, own=ids[0]), whole)
