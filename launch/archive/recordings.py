@@ -11,8 +11,8 @@ from msgspec import Struct
 from foveate.nodes.capture.sources.opening import describe, is_bag
 
 PERIOD = 0.25  # seconds between the frames that are sampled
-# Longer pieces lose less to their starts, and more of them keep more workers busy. Their length must
-# not depend on the workers, or the answers would.
+# Longer pieces lose less to their starts, and more of them keep more workers busy. Their length
+# must not depend on the workers, or the answers would.
 _PIECE_SECONDS = (30.0, 120.0)
 _PIECES = 8  # that a recording is cut into, within those bounds
 _MOST_PIECES = 10_000  # a damaged header may claim years

@@ -117,6 +117,8 @@ class Feeder:
         envelope.position = Position(frame.number, frame.time, frame.dropped, self._sent)
         envelope.captured, envelope.header = frame.captured, frame.header
         self._sent += 1
+        if not self._alone:  # a frame tests the ring too, but only probes compare machines' clocks
+            self._probe_due = time.monotonic() + self._interval
         self._dispatch(envelope, time.monotonic() - (frame.captured or start))
 
     def _dispatch(self, envelope: Envelope[Any], busy: float = 0.0) -> None:

@@ -37,7 +37,7 @@ class Pulse:
     def beat(self, source: SourceState | None = None) -> None:
         now = time.monotonic()
         if now >= self._due:
-            self._due = now + TICK / 2
+            self._due = now + 0.9 * TICK  # so that a loop which sleeps a whole tick misses none
             self._send("compiling" if self._compiling else "running", source)
 
     def compile_started(self) -> None:

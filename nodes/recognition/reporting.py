@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 import numpy as np
+from msgspec.structs import replace
 
 from foveate.kernels.arrays import Array
 from foveate.nodes.bearing import Bearings
@@ -23,6 +24,7 @@ class Reporter:
         self._camera, self._catalog = camera, catalog
         self._bearings = Bearings(camera)
         self._optics: tuple[CameraInfo | None, tuple[int, int]] | None = None
+        self._rested = False  # in the last frame
         self._told: set[str] = set()
         self._last: dict[int | None, Sighting] = {}  # by track, until it is lost
         self._notices: list[str] = []
@@ -36,11 +38,14 @@ class Reporter:
     ) -> Result:
         frame, scene = described.frame, described.scene
         self._take_optics(frame.camera_info, scene.size)
-        objects = [
-            thing for track in tracks if (thing := self._sighting(track, scene, frame.depth))
-        ]
+        things = (
+            self._unchanged(track, described) or self._sighting(track, scene, frame.depth)
+            for track in tracks
+        )
+        objects = [thing for thing in things if thing]
         if not self._bearings.known:
             self._miss_optics(frame.depth, objects)
+        self._rested = scene.resting
         self._last.update((thing.track, thing) for thing in objects)
         events = [self._completed(event, scene) for event in events]
         return Result(
@@ -76,6 +81,14 @@ class Reporter:
         if notice not in self._told:
             self._told.add(notice)
             self._notices.append(notice)
+
+    def _unchanged(self, track: Track, described: Described) -> Sighting | None:
+        """Its last sighting, if nothing that went into that can have changed."""
+        last = self._last.get(track.number)
+        if not (last and self._rested and described.scene.resting) or self._bearings.known:
+            return None
+        same = (last.id, last.name) == (track.object_id, self._catalog.name(track.object_id))
+        return replace(last) if same else None
 
     def _sighting(self, track: Track, scene: Scene, depth: Array | None) -> Sighting | None:
         thing = sighting(

@@ -7,7 +7,7 @@ from foveate.kernels.geometry.resizing import shrink
 
 _NOISE = 8  # grey levels by which no part of a still picture changes, once it is averaged
 _SETTLING = 4.0  # seconds after a change, or a find, in which every frame is looked at
-_REST = 0.5  # seconds between the frames that are looked at after that
+_REST = 1.0  # seconds between the frames that are looked at after that
 
 
 class Stillness:

@@ -24,7 +24,7 @@ def test_boxes_measure_as_their_pixels_count(seed):
 
 def test_empty_and_inverted_boxes_hold_nothing():
     boxes = np.array([[3, 3, 3, 3], [5, 5, 1, 1]])
-    assert box_area(boxes).tolist() == box_iou(boxes, boxes).tolist() == [0, 0]
+    assert box_area(boxes).tolist() == box_iou(boxes, boxes).diagonal().tolist() == [0, 0]
 
 
 def test_the_box_of_points_touches_the_outermost():

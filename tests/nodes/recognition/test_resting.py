@@ -62,6 +62,6 @@ def test_frames_that_go_ahead_report_the_same_things_one_frame_later(studio, tmp
     learned, answers, _ = run("whole.db", ahead=False)
     later, same_answers, split = run("ahead.db", ahead=True)
     assert learned
-    assert split > 10
+    assert split > len(learned)
     assert later == [frame + 1 for frame in learned]
     assert same_answers == answers
