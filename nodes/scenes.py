@@ -1,4 +1,4 @@
-"""The working picture, and the way between its pixels and the frame's."""
+"""The working picture, and conversions between its pixels and the frame's."""
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from foveate.nodes.settings.video import VideoSettings
 from foveate.stream.messages import Fixation, Scene
 from foveate.stream.results import Glance, Outcome
 
-_CLIPPED = 0.06  # of an outline's length
+_CLIPPED = 0.06  # share of an outline's length that may lie on the picture's border
+_BORDER = 3  # pixels from the picture's edge that count as its border
 NO_IMAGE = np.zeros((0, 0, 3), np.uint8)
 
 
@@ -37,7 +38,7 @@ def is_cut(scene: Scene, last: int) -> bool:
 
 def is_clipped(outline: Array, picture: Array) -> bool:
     """Whether much of the outline runs along the picture's border, so that the thing goes on."""
-    rim = np.minimum(outline, np.array(picture.shape[1::-1]) - 1 - outline) < 3
+    rim = np.minimum(outline, np.array(picture.shape[1::-1]) - 1 - outline) < _BORDER
     lengths = np.hypot(*(outline - np.roll(outline, 1, axis=0)).T)
     along = (rim & np.roll(rim, 1, axis=0)).any(axis=1)
     return bool(lengths[along].sum() > _CLIPPED * lengths.sum())

@@ -53,4 +53,4 @@ class Envelope[Body](Struct):
     controls: Controls | None = None  # on the way back to capture
     ending: Ending | None = None  # in the last probe
     header: Header | None = None  # the frame's
-    late: bool = False  # the rest of a frame that has gone ahead
+    late: bool = False  # it holds the regions of a frame that was sent ahead without them

@@ -56,7 +56,7 @@ class HealthMeter:
         self._lives: list[int] = []
         self._restarts = [0] * len(STAGES)
         self._drops = [0] * len(STAGES)
-        self._suspect = 0  # the stage that answers for the next lost frames
+        self._suspect = 0  # the stage whose drops the next lost frames count as
         self._number = -1
         self._skipped = 0
         self._learning_paused: str | None = None

@@ -106,7 +106,7 @@ class Scene(Struct):
     camera: Array  # (3, 3), the pose that most of the picture followed
     elapsed: float  # seconds since the last frame, within the bounds that budgets allow for
     saliency: Array | None = None  # for the viewer's layers
-    resting: bool = False  # the picture has long been the same, so nothing follows or looks
+    resting: bool = False  # the picture has long been the same, so it is not tracked or searched
 
 
 class Fixation(Struct):
@@ -118,7 +118,7 @@ class Fixation(Struct):
     radius: float
     features: Array  # the pre-attentive vector
     track: int = 0
-    fresh: bool = True  # the place has changed lately, or was seldom seen, so it may teach
+    fresh: bool = True  # the place has changed lately, or was seldom seen, so it may be learned
     winning_map: Array | None = None
     outline: Array | None = None
     proposal: float = 0.0  # the score of the proposal that led here, if one did

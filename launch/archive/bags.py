@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rosbags.interfaces import Connection
     from rosbags.rosbag2 import Reader
 
-_SKEW = 1.0  # seconds by which a steady camera's clock may part from the bag's
+_SKEW = 1.0  # seconds by which a steady camera's clock may differ from the bag's
 
 
 def measure_bag(path: Path, name: str, topic: str | None) -> tuple[float, bool]:

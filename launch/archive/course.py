@@ -1,4 +1,4 @@
-"""The course of a search: measure every recording, and then have its pieces scanned."""
+"""Scheduling a search: measure every recording, and then have its pieces scanned."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

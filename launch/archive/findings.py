@@ -23,7 +23,7 @@ class Findings(Struct, frozen=True):
 
 
 def joined(finds: Iterable[Find]) -> Iterator[Find]:
-    """One for each stay, though it runs through many pieces."""
+    """One find for each visit, even if it runs through many pieces."""
     latest: dict[int, Find] = {}
     for find in finds:
         visit = find.visit

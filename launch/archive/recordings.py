@@ -11,7 +11,7 @@ from msgspec import Struct
 from foveate.nodes.capture.sources.opening import describe, is_bag
 
 PERIOD = 0.25  # seconds between the frames that are sampled
-# Longer pieces lose less to their starts, and more of them keep more workers busy. Their length
+# Longer pieces waste less on starting, and shorter ones keep more workers busy. Their length
 # must not depend on the workers, or the answers would.
 _PIECE_SECONDS = (30.0, 120.0)
 _PIECES = 8  # that a recording is cut into, within those bounds
@@ -54,7 +54,7 @@ def pieces_of(recording: Recording) -> list[Piece]:
 
 
 def find_recordings(paths: Iterable[Path], fail: Callable[[str, str], None]) -> Iterator[Recording]:
-    """Each once, whatever links lead to it. `fail` is told a path, and why it is of no use."""
+    """Each recording once, even if linked twice. `fail` gets each unusable path, and why."""
     seen: set[str] = set()
 
     def walk(path: Path) -> Iterator[Recording]:

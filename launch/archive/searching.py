@@ -79,11 +79,11 @@ def search(
         job = Job(
             stage_settings(settle_weights(loaded, report)), str(copy), wanted, pictures is not None
         )
-        crew = (
+        pool = (
             LocalWorkers(job, workers) if cluster is None else ClusterWorkers(job, cluster, report)
         )
-        stack.enter_context(crew)
-        course = Course([*map(Path, given)], job, crew, progress or (lambda *_: None), report)
+        stack.enter_context(pool)
+        course = Course([*map(Path, given)], job, pool, progress or (lambda *_: None), report)
         folder = None if pictures is None else Path(pictures)
         visits = _visits(course, folder, database if keeps else None, loaded.source.topic)
         return Search(visits, course.failures, stack.pop_all())

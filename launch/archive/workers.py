@@ -14,7 +14,7 @@ from foveate.archive.job import Job
 from foveate.pipeline.launcher import ENVIRONMENT
 from foveate.stream.closing import Closing
 
-_TRIES = 3  # as on Dask: a file that crashes a decoder would kill workers for ever
+_TRIES = 3  # for each task, as on Dask, since a file may crash its decoder every time
 # loky would take a database that is loaded for a leak, and restart the worker.
 _ENVIRONMENT = ENVIRONMENT | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 

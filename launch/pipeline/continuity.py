@@ -6,7 +6,7 @@ _UNHEARD = 100  # tracks that a dying node may have begun in results which are s
 
 
 class Continuity:
-    """Sees to it that every track ends with a `lost` event, and that no number is used twice."""
+    """Ensures that every track ends with a `lost` event, and that no number is used twice."""
 
     def __init__(self) -> None:
         self._life: int | None = None

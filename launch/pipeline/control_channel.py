@@ -29,7 +29,7 @@ class Notice(Struct, tag=True):
 
 
 class Failure(Struct, tag=True):
-    """A node's last word."""
+    """The error that a node sends before it exits."""
 
     cause: str
     status: int | None = None  # of an error meant for users; None for a crash

@@ -13,7 +13,7 @@ from foveate.stream.errors import FoveateError
 from foveate.stream.messages import Controls, Feedback, Frame
 
 _EAGER = 0.03  # seconds between probes until the first comes back, and while a step may come
-_SILENCE = 5.0  # seconds
+_SILENCE = 5.0  # seconds without an answer from the other nodes before the user is told
 _SILENT = "Waiting for the other nodes. Do all three run, with the same endpoints and keys?"
 
 
@@ -94,7 +94,7 @@ class Feeder:
             self._sockets.report(_SILENT if silent else "The other nodes answer.")
 
     def _settle(self, credit: Credit, envelope: Envelope[Feedback] | None) -> None:
-        """Take up this envelope, and all that wait behind it."""
+        """Return the credit of this envelope, and of all that are queued behind it."""
         while envelope:
             controls = envelope.controls or Controls()
             if controls.steps != self._steps:

@@ -1,4 +1,4 @@
-"""The life of one node, from its plan to its last word."""
+"""The life of one node, from receiving its plan to its exit."""
 
 import re
 import sys

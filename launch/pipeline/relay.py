@@ -90,7 +90,7 @@ class LastOutlet(Outlet):
         self._held: deque[Envelope[Feedback]] = deque()
 
     def put(self, envelope: Envelope[Any]) -> None:
-        if isinstance(envelope.body, Feedback):  # its result has gone ahead
+        if isinstance(envelope.body, Feedback):  # a late part, whose result was sent earlier
             self._answer(envelope, envelope.body)
             return
         if recognized := envelope.body:
@@ -99,7 +99,7 @@ class LastOutlet(Outlet):
                 recognized,
                 feedback=None,
                 header=envelope.header,
-                picture=None if picture is None else picture.copy(),  # the answer frees the arena
+                picture=None if picture is None else picture.copy(),  # capture may reuse its slot
             )
         if not recognized or recognized.feedback:
             self._answer(envelope, recognized and recognized.feedback)

@@ -9,7 +9,7 @@ from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.homography import as_points, project
 
 _LONG = 2.0  # the ratio of a shape's axes from which they give it a direction
-_TILT = math.radians(20)  # that the network does not mind
+_TILT = math.radians(20)  # the largest that is left as it is, since the network tolerates it
 _MARGIN = 0.3  # of a thing's length, on each side; more than the network's crop takes
 
 

@@ -13,7 +13,7 @@ from foveate.kernels.network.parameters import read_trained
 # A stored vector is comparable only with those of its own name. Retraining needs a new one.
 VECTOR, COLOUR = "mobilenetv3-1", "colour-1"
 SIZES = {VECTOR: 192, COLOUR: 726}
-_WEIGHTS = {VECTOR: 0.55, COLOUR: 0.45}
+_WEIGHTS = {VECTOR: 0.55, COLOUR: 0.45}  # of each cosine, in a similarity
 _BINS = (6, 11, 11)  # lightness, red against green, blue against both
 _FINER = 3  # pixels are counted in finer bins, and shared out between the coarse ones from there
 _FINE = tuple(_FINER * (bins - 1) + 1 for bins in _BINS)
@@ -22,6 +22,7 @@ _SHARES = [
     for bins, steps in zip(_BINS, _FINE, strict=True)
 ]
 _LOGS = np.log(np.arange(256, dtype=np.float32) + 25)  # a shadow shifts only the first axis
+# From the logs of blue, green and red, and 1, to a position among the `_BINS`.
 _AXES = np.array([[0.69, 0.69, 0.69, -6.66], [0, -4.54, 4.54, 3.85], [4.54, -2.27, -2.27, 4.95]])
 
 
@@ -61,7 +62,10 @@ def colour_vector(crop: Array, mask: Array) -> Array:
 
 
 def similarity(first: Mapping[str, Array], second: Mapping[str, Array]) -> Array:
-    """Up to 1, by the vectors that both have. `second` may hold rows of many; zeros are absent."""
+    """The weighted mean cosine of the vectors that both have.
+
+    `second` may hold a row for each of many views, where a row of zeros is a missing vector.
+    """
     total: Array = np.zeros((), np.float32)
     weight = total + 1e-9
     for name in _WEIGHTS:

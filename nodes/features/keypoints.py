@@ -11,8 +11,9 @@ from foveate.nodes.scenes import picture_size
 from foveate.stream.messages import Scene
 
 _MARGIN = 8  # pixels of context around a region
-_FINEST_AREA = 280 * 280  # a larger region is read without doubling
-_CONTRAST = 0.03
+_FINEST_AREA = 280 * 280  # pixels; a larger region is read without doubling
+_CONTRAST = 0.03  # SIFT's threshold; below the usual 0.04, to keep fainter keypoints
+_REAL_DETAIL = 1.5  # times the picture's size, from which the frame is read instead of doubling
 
 
 def keypoints_within(
@@ -26,7 +27,7 @@ def keypoints_within(
         return Keypoints.empty()
     fine = not coarse and (x1 - x0) * (y1 - y0) <= _FINEST_AREA
     detail = max(image.shape[:2]) / max(size)
-    zoom = 2 if fine and detail >= 1.5 else 1
+    zoom = 2 if fine and detail >= _REAL_DETAIL else 1
     if zoom == 2:  # the frame has real detail to offer
         u0, v0, u1, v1 = (round(edge * detail) for edge in (x0, y0, x1, y1))
         grey = cv2.cvtColor(image[v0:v1, u0:u1], cv2.COLOR_BGR2GRAY)

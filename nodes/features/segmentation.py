@@ -22,7 +22,8 @@ from foveate.nodes.settings import StageSettings
 
 NO_THING = 0.2  # objectness below which a mask means nothing
 MOST_PERSON = 0.35  # the chance of being part of a person from which a mask is never learned
-_LEAST_MERIT = 1.5  # of a contour
+_PERSON_IN_REGION = MOST_PERSON / 4  # the same for a region, whose mean takes in much else
+_LEAST_MERIT = 1.5  # that `find_outline` must give a contour for it to be a thing
 _SKIN = np.array([[40, 135, 85], [255, 175, 127]], np.uint8)  # bounds in YCrCb
 
 
@@ -75,7 +76,7 @@ class Segmenter:
             return _skin(picture, outline) > MOST_PERSON
         people = person_map(self.network, picture)
         cells = fill(outline * people.shape[::-1] / picture.shape[1::-1], people.shape)
-        return bool(cv2.mean(people, cells)[0] > MOST_PERSON / 4)
+        return bool(cv2.mean(people, cells)[0] > _PERSON_IN_REGION)
 
     def _contour(self, picture: Array, box: Array) -> Segment | None:
         """With no network, a thing is a clear convex contour, and a person is skin-coloured."""

@@ -18,10 +18,10 @@ from foveate.kernels.segmentation.masks import fill
 from foveate.nodes.features.segmentation import Segment
 from foveate.nodes.position.surface import RELIEF, fit_plane, plane_relief
 
-_SAMPLES = 160 * 120  # of the depth
+_SAMPLES = 160 * 120  # the depth map is thinned to about so many
 _STEP = 0.04  # share of the depth by which neighbouring samples differ at a thing's edge
 _SHARED = 0.25  # share of a mask that must lie on one solid
-_SAME_BOX = 0.8  # intersection over union
+_SAME_BOX = 0.8  # intersection over union from which the solid adds nothing to the mask
 _BETTER = 0.1  # objectness that the whole must gain, or an apple would become the bowl it lies in
 
 

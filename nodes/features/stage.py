@@ -41,7 +41,7 @@ class FeatureStage:
         self._segmenter.segment(picture, rectangle(50, 30, 110, 90))
 
     def send_ahead(self, attended: Attended) -> Described | None:
-        """The frame without its regions, if what they show may as well wait for the next one."""
+        """The frame without its regions, if the next result comes soon enough to carry those."""
         frame, scene = attended.frame, attended.scene
         soon = scene.previous >= 0 and scene.elapsed <= SOON
         if not (soon and attended.fixations) or scene.saliency is not None:  # layers show regions
@@ -70,7 +70,7 @@ class FeatureStage:
             shape = estimate_shape(
                 fixation.winning_map, fixation.x, fixation.y, picture_size(scene)
             )
-            # A flood may be a speck, or half the picture.
+            # The flood-filled shape may be a speck or half the picture, so bound it.
             region.outline = between_discs(shape, point, fixation.radius, _WIDEST * fixation.radius)
         elif fixation.purpose == "check":
             region.outline = fixation.outline

@@ -22,9 +22,10 @@ from foveate.nodes.search.hypotheses import exact_hypotheses
 from foveate.nodes.search.photometric import compare
 
 NEIGHBOURS = 4  # photos before and after each that it is compared with
-RATIO, HYPOTHESES = 0.85, 3
+RATIO = 0.85  # of Lowe's test; lax, since geometry checks the pairs
+HYPOTHESES = 3  # that are verified for each pair of photos
 LEAST_PAIRS = 30  # a plainer thing needs all of its photo to be found
-LEAST_SHARE = 0.2  # of a photo's weight, most of which is at its middle
+LEAST_SHARE = 0.2  # of a photo's centre-weighted area, that a common piece must cover
 LARGEST = 0.4  # share of a photo; more takes in the background, or needs no outline
 SOLID = 0.6  # share of an outline that must agree; a deep thing, like a house, gives less
 FURTHER = 0.5  # share of the best piece's weight that makes another worth having
@@ -49,7 +50,7 @@ def outline_together(lessons: Iterable[Lesson]) -> Iterator[View]:
         if len(waiting) > NEIGHBOURS:
             views.append(_outlined(waiting.pop(0), recent))
     views += [_outlined(own, recent) for own in waiting]
-    # If its photos match closely, so must any photo of it. A sibling would pick the laxest view.
+    # All outlined views get the strict standard if one does, or a look-alike would match the rest.
     strict = any(view.agreed for view in views)
     for view in views:
         yield replace(view, agreed=True) if strict and not is_unbounded(view) else view

@@ -12,7 +12,8 @@ from foveate.kernels.sift.detect import sift
 from foveate.kernels.sift.keypoints import Keypoints
 
 DOUBLED_BELOW = 250_000  # pixels; a smaller picture is doubled to find its finest keypoints
-LEAST_KEYPOINTS, PIXELS_A_KEYPOINT = 750, 550  # weaker ones would add little but time
+# So many keypoints are kept, and one more for so many pixels. Weaker ones add little but time.
+LEAST_KEYPOINTS, PIXELS_A_KEYPOINT = 750, 550
 CONTRAST = 0.025  # below SIFT's usual 0.04, for dark and faded print
 
 

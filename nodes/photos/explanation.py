@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry.polygons import inside, shared_share
+from foveate.kernels.geometry.polygons import shared_share
 from foveate.nodes.features.segmentation import Segment
 from foveate.nodes.photos.detail import Detail
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.findings import Findings, Match
 from foveate.nodes.search.photometric import compare
-from foveate.nodes.search.retrieval import SURE, retrieve
+from foveate.nodes.search.retrieval import SAME_THING, SURE, retrieve_segment
 
 _FAINT = 0.45  # the similarity below which a thing is no candidate at all
 
@@ -32,23 +32,24 @@ def explain(
     """`alone` is a search for just this object. All places are in the pixels of `whole`."""
 
     def rival(outline: Array) -> str | None:
-        owners = (m.object_id for m in reported.matches if shared_share(m.outline, outline) > 0.5)
+        owners = (
+            m.object_id for m in reported.matches if shared_share(m.outline, outline) > SAME_THING
+        )
         return next((f"{_label(catalog, i)} fits that place better" for i in owners), None)
 
     printed = [*alone.matches, *alone.refuted, *alone.hints]
     if match := max(printed, key=lambda match: len(match.live), default=None):
         reason = rival(match.outline) or _against_print(match, catalog, whole, reported)
         return Objection(reason, match.outline, match.confidence)
-    looks = []
+    similar = []
     for thing in things:
-        count = int(inside(thing.outline, whole.keypoints.xy).sum())
-        candidates = retrieve(catalog, thing.embeddings, count, reported, thing.outline, object_id)
-        looks += [(c, candidates[0], thing) for c in candidates if c.object_id == object_id]
-    if not looks or max(own.similarity for own, _, _ in looks) < _FAINT:
+        candidates = retrieve_segment(catalog, thing, whole.keypoints.xy, reported, object_id)
+        similar += [(c, candidates[0], thing) for c in candidates if c.object_id == object_id]
+    if not similar or max(own.similarity for own, _, _ in similar) < _FAINT:
         if object_id in catalog.exclusions.denied:
             return Objection("nothing resembles it, besides what a user has said is not it")
         return Objection("nothing in the photo resembles it")
-    own, best, thing = max(looks, key=lambda look: look[0].similarity)
+    own, best, thing = max(similar, key=lambda each: each[0].similarity)
     if best is not own:
         against = f"that is more like {_label(catalog, best.object_id)} ({best.similarity:.2f})"
     elif catalog.is_flat(object_id):
@@ -68,7 +69,7 @@ def _against_print(match: Match, catalog: Catalog, whole: Detail, reported: Find
     elif not score.same:
         needed = score.standard.share
         against = f"only {score.share:.0%} of its picture agrees, where {needed:.0%} is needed"
-    elif any(shared_share(m.outline, match.outline) > 0.5 for m in reported.refuted):
+    elif any(shared_share(m.outline, match.outline) > SAME_THING for m in reported.refuted):
         against = "a look-alike fits as well"
     else:
         against = "it agrees too loosely to rule out a sibling"

@@ -30,15 +30,19 @@ from foveate.nodes.settings import StageSettings
 from foveate.nodes.sightings import sighting
 from foveate.stream.results import Event, Glance, Miss, Outcome, Result
 
-MAX_FIXATIONS = 30
+MAX_FIXATIONS = 30  # reported for one photo, if it is not covered sooner
 COVERED = 0.9  # share of a photo's keypoints that fixations and objects must account for
 LEARNING_FIXATIONS = 5  # the most salient may be learned, as in the paper
 DOUBT = 0.22  # the confidence from which a hint leaves a fixation undecided
-LEARNABLE = 20  # keypoints
+LEARNABLE = 20  # keypoints that a region needs to be learned
+MOST_KNOWN = 0.25  # share of them that may lie on known objects
 # Radii, as shares of the photo's shorter side: what a fixation takes in, and its region's bound.
 FOVEA, MAX_RADIUS = 0.14, 0.4
 CLOSER_LOOKS = 3  # at hints, and as many at fixations
 LOOSE = 1.15  # times the size of a partial match's outline, which may be somewhat off
+# Shares of an outline within a known match: from which a place needs no closer look, and from
+# which a match that a closer look finds is a repeat.
+EXPLAINED, REPEATED = 0.8, 0.5
 CLOSER_PIXELS = 200_000  # the most that a closer look takes
 CLOSER = 1.4  # times the first look's detail that makes another worthwhile
 
@@ -75,7 +79,7 @@ class PhotoSearch:
         return Survey(image, self._unmasked(whole), salience.scan(), depth)
 
     def search(self, survey: Survey, *, learn: bool = False, why: int | None = None) -> Result:
-        """The result for one photo, as frame 0. It says what spoke against the object `why`."""
+        """The result for one photo, as frame 0. If object `why` is missed, it says why."""
         whole, size = survey.whole, (survey.image.shape[1], survey.image.shape[0])
         shrunk = whole.zoom < 1  # so small things may have been lost
         first = list(islice(survey.fixations, CLOSER_LOOKS if shrunk else 1))
@@ -136,13 +140,13 @@ class PhotoSearch:
     ) -> list[Match]:
         """New matches in a part of the photo, if that can be seen in more detail than before."""
         gain = Detail.fineness(survey.image, outline, CLOSER_PIXELS) / survey.whole.finest
-        if gain < CLOSER or _is_within(outline, known, 0.8):
+        if gain < CLOSER or _is_within(outline, known, EXPLAINED):
             return []
         detail = self._unmasked(Detail.of(survey.image, outline, CLOSER_PIXELS))
         return [
             match
             for match in self._find(detail, features).matches
-            if not _is_within(match.outline, known, 0.5)
+            if not _is_within(match.outline, known, REPEATED)
         ]
 
     def _sweep(
@@ -182,7 +186,7 @@ class PhotoSearch:
         """Store a fixation's region, unless it is plain, or partly a person or a known object."""
         outline = region_of(fixation)
         within = inside(outline, whole.keypoints.xy)
-        if within.sum() < LEARNABLE or known[within].mean() > 0.25:
+        if within.sum() < LEARNABLE or known[within].mean() > MOST_KNOWN:
             return None
         if self._segmenter.shows_person(whole.picture, outline):
             return None

@@ -16,67 +16,68 @@ from foveate.nodes.database.store import Store
 from foveate.nodes.features.embedding import VECTOR
 from foveate.nodes.features.segmentation import NO_THING, Segmenter
 from foveate.nodes.photos.teach import make_view
-from foveate.nodes.search.exclusions import Look, print_within
+from foveate.nodes.search.exclusions import Exemplar, print_within
 from foveate.nodes.settings import StageSettings
 from foveate.stream.errors import InputError
 
 
 def looks_within(
     image: Array, outline: Sequence[Sequence[float]] | Array, settings: StageSettings
-) -> list[Look]:
+) -> list[Exemplar]:
     """The thing in a reported outline."""
     picture, segmenter = as_bgr(image), Segmenter(settings)
     polygon = _checked(outline, picture)
-    looks = [Look(segmenter.embed(picture, polygon), print_within(picture, polygon))]
-    # A run goes by its own mask, which may take in more or less than a placed view's outline.
+    exemplars = [Exemplar(segmenter.embed(picture, polygon), print_within(picture, polygon))]
+    # A run compares its own mask, which may take in more or less than a placed view's outline.
     if (found := segmenter.segment(picture, polygon)) and found.objectness > NO_THING:
-        looks.append(Look(found.embeddings, looks[0].descriptors[:0]))
-    return looks
+        exemplars.append(Exemplar(found.embeddings, exemplars[0].descriptors[:0]))
+    return exemplars
 
 
 def looks_of_subject(
     image: Array, box: Sequence[float] | None, settings: StageSettings
-) -> list[Look]:
+) -> list[Exemplar]:
     """The thing that teaching would cut out."""
     view = make_view(image, box, settings)
-    return [Look(view.embeddings, print_within(view.image, view.outline))]
+    return [Exemplar(view.embeddings, print_within(view.image, view.outline))]
 
 
-def reject(store: Store, object_id: int, looks: list[Look]) -> Refusal:
+def reject(store: Store, object_id: int, exemplars: list[Exemplar]) -> Refusal:
     """Record that a thing is not this object, and split off the views that it has learned of it."""
-    if not any(VECTOR in look.embeddings or look.pairs(look.descriptors) for look in looks):
+    if not any(VECTOR in each.embeddings or each.pairs(each.descriptors) for each in exemplars):
         raise InputError("That thing has too little texture to be told apart without the network.")
     with store.transaction():
         thing = store.get(object_id)
         views = list(store.scan(store.views_of(thing.id)))
         true = [view for view in views if view.taught] or views[:1]
-        own = [_look(view) for view in true]
+        own = [_exemplar(view) for view in true]
         wrong = [
             view.id
             for view in views
-            if not (view.taught or view is true[0]) and _is_nearer(_look(view), looks, than=own)
+            if not (view.taught or view is true[0])
+            and _is_nearer(_exemplar(view), exemplars, than=own)
         ]
         if wrong:
             split(store, wrong)
         refusal = store.refusals.add(
-            "not", thing.id, thing.name, [pack_exemplar(*k) for k in looks]
+            "not", thing.id, thing.name, [pack_exemplar(*k) for k in exemplars]
         )
         store.require_room(0)
         return refusal
 
 
-def _is_nearer(view: Look, looks: list[Look], than: list[Look]) -> bool:
-    def nearness(others: list[Look]) -> tuple[int, float]:
+def _is_nearer(view: Exemplar, exemplars: list[Exemplar], than: list[Exemplar]) -> bool:
+    def nearness(others: list[Exemplar]) -> tuple[int, float]:
         return (
             max(other.pairs(view.descriptors) for other in others),
             max(other.similarity(view.embeddings) for other in others),
         )
 
-    return any(look.shows(view) for look in looks) and nearness(looks) > nearness(than)
+    return any(each.shows(view) for each in exemplars) and nearness(exemplars) > nearness(than)
 
 
-def _look(view: ViewRecord) -> Look:
-    return Look(view.embeddings, view.keypoints.descriptors)
+def _exemplar(view: ViewRecord) -> Exemplar:
+    return Exemplar(view.embeddings, view.keypoints.descriptors)
 
 
 def _checked(outline: Sequence[Sequence[float]] | Array, picture: Array) -> Array:

@@ -12,7 +12,7 @@ from foveate.nodes.settings.search import SearchSettings
 def taken_for(
     view: View, catalog: Catalog, settings: SearchSettings, without: Collection[int]
 ) -> set[int]:
-    """By keypoints or, failing those, by looks."""
+    """By keypoints or, failing those, by embeddings."""
     finder = Finder(catalog, settings)
     findings = finder.find(view.image, view.keypoints, view.features, without=without)
     if findings.matches:

@@ -22,18 +22,22 @@ from foveate.nodes.scenes import is_clipped
 from foveate.nodes.settings import StageSettings
 from foveate.stream.errors import InputError
 
-PIXELS_A_KEYPOINT = 100
-KEYPOINT_BOUNDS = (300, 2000)
+PIXELS_A_KEYPOINT = 100  # a view keeps one keypoint for so many pixels of its outline
+KEYPOINT_BOUNDS = (300, 2000)  # on that limit
 BACKDROP_SIDE = 320  # pixels at which the background is examined
 PLAIN = 14  # grey levels within which a pixel has the background's colour
 FLAT_BORDER = 0.45  # share of the border that must have one colour; an object may touch the rest
 SHADED_BORDER = 0.95  # the same, for a colour that changes smoothly
-SHADING_CELLS = 32
-SMALLEST_OBJECT = 0.01  # share of the picture
-SURE_SUBJECT = 0.65  # objectness
-CERTAIN_SUBJECT = 0.84
+SHADING_CELLS = 32  # along each side of the grid on which that colour is fitted
+SMALLEST_OBJECT = 0.01  # share of the picture that must differ from the background
+SPECK = 0.002  # share of the largest piece's area below which a piece is left out of the outline
+# The outline against a plain background is preferred to the network's if their intersection over
+# union is above the first, or if they share less than the second of the smaller one.
+SAME_OUTLINE, NESTED = 0.75, 0.9
+SURE_SUBJECT = 0.65  # the objectness from which a subject may be cut out of its photo
+CERTAIN_SUBJECT = 0.84  # the objectness from which it is, even amid much other print
 BACKGROUND_KEYPOINTS = 150  # that an ordinary table may have, at `BACKDROP_SIDE`
-SMALL_PHOTO = 256 * 256  # pixels
+SMALL_PHOTO = 256 * 256  # pixels; a smaller photo is taken to be a crop round its subject
 OUTLINE_ERROR = 0.002  # share of its length by which an outline is simplified
 
 
@@ -76,7 +80,7 @@ def outline_in_box(
     """The outline and vectors of the thing in a box; the box itself if nothing stands out."""
     if subject := find_subject(segmenter, picture, bounds):
         return subject.outline, subject.embeddings
-    # Another first corner, or `focus` would take a box at the top left for a whole photo.
+    # `focus` takes an outline that starts at the top left corner for a whole photo, so rotate it.
     return np.roll(rectangle(*bounds) - 0.5, 1, axis=0), None
 
 
@@ -122,7 +126,7 @@ def _can_be_cut_out(subject: Segment, photo: Array) -> bool:
 
 def _stands_out(hull: Array, outline: Array) -> bool:
     """Whether a plain background bounds the thing, more exactly than the network can."""
-    return iou(hull, outline) > 0.75 or shared_share(hull, outline) < 0.9
+    return iou(hull, outline) > SAME_OUTLINE or shared_share(hull, outline) < NESTED
 
 
 def _check_plain(picture: Array, segmenter: Segmenter) -> None:
@@ -204,7 +208,7 @@ def _hull(mask: Array) -> Array:
     """The convex hull of all but the specks, since parts of an object may match its background."""
     contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     areas = [cv2.contourArea(contour) for contour in contours]
-    kept = [c for c, a in zip(contours, areas, strict=True) if a >= 0.002 * max(areas)]
+    kept = [c for c, a in zip(contours, areas, strict=True) if a >= SPECK * max(areas)]
     hull = cv2.convexHull(np.vstack(kept))
     return as_points(cv2.approxPolyDP(hull, OUTLINE_ERROR * cv2.arcLength(hull, True), True))
 

@@ -33,10 +33,10 @@ COVERED = 0.84  # the similarity to a kept view from which a mask shows nothing 
 _EVERY = 0.2  # seconds between masks
 _FIRST_SECONDS = 3.0  # in which the subject must show, so that a later passer-by is not taught
 _MIDDLE = 0.1  # of each side: where the middle of a picture begins
-_LEAST_OBJECTNESS = 0.5
+_LEAST_OBJECTNESS = 0.5  # for a mask to count as the followed thing
 _ROOMY = 0.12  # of each side: a second box, in which a mask can grow back from a part
 _SHRUNK, _GROWN = 0.65, 1.6  # of the last mask's area: beyond these lie a part, or a neighbour too
-_RECENT, _WHOLE = 5, 0.85  # a mask under this share of the largest of so many may be a part
+_RECENT, _WHOLE = 5, 0.85  # masks, and the share of their largest area that a whole one has
 _SAME_PLACE = 0.5  # intersection over union with the followed outline
 _TURNED = 0.6  # the least similarity of one mask to the next
 _FOUND_AGAIN = 0.75  # the least similarity to a kept view, for a mask in another place
@@ -58,7 +58,7 @@ def study_video(
     for picture, thing in _follow(_frames(path, report), box, segmenter, settings, views):
         areas.append(area(thing.outline))
         partial = areas[-1] < _WHOLE * max(areas) or is_clipped(thing.outline, picture)
-        if views and (partial or _likeness(thing, views) >= COVERED):
+        if views and (partial or _best_similarity(thing, views) >= COVERED):
             continue
         views.append(outlined_view(picture, thing.outline, segmenter, settings, thing.embeddings))
         if len(views) > settings.video.most_views:
@@ -150,7 +150,7 @@ def _next_mask(
     if fitting:
         return max(fitting, key=lambda thing: thing.objectness * area(thing.outline) ** 0.5)
     thing = _subject(segmenter, picture)
-    return thing if thing and _likeness(thing, kept) >= _FOUND_AGAIN else None
+    return thing if thing and _best_similarity(thing, kept) >= _FOUND_AGAIN else None
 
 
 def _still_scene(picture: Array) -> Scene:
@@ -159,10 +159,12 @@ def _still_scene(picture: Array) -> Scene:
     return Scene(picture, size, 0, np.zeros((2, 2, 2), np.float32), np.eye(3), 0.0)
 
 
-def _likeness(thing: Segment | View, views: list[View]) -> float:
+def _best_similarity(thing: Segment | View, views: list[View]) -> float:
     return max(float(similarity(thing.embeddings, view.embeddings)) for view in views)
 
 
 def _most_redundant(views: list[View]) -> int:
     """Dropping this, and not the newest, leaves room for the sides that a video shows last."""
-    return max(range(1, len(views)), key=lambda i: _likeness(views[i], views[:i] + views[i + 1 :]))
+    return max(
+        range(1, len(views)), key=lambda i: _best_similarity(views[i], views[:i] + views[i + 1 :])
+    )

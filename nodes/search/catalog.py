@@ -15,17 +15,16 @@ from foveate.kernels.matching.index import Index, Neighbours
 from foveate.kernels.matching.projection import project_descriptors
 from foveate.kernels.sift.keypoints import Keypoints
 from foveate.nodes.database.errors import Missing, NoRoom, Outdated
-from foveate.nodes.database.records import DESCRIPTOR_BYTES, FEATURES, ViewRecord
+from foveate.nodes.database.records import DESCRIPTOR_BYTES, ViewRecord
 from foveate.nodes.database.store import Store
-from foveate.nodes.database.view import View, centrality, focus
-from foveate.nodes.features.embedding import SIZES, VECTOR, similarity
-from foveate.nodes.search.exclusions import Exclusions, Look
+from foveate.nodes.database.view import View, centrality
+from foveate.nodes.search.exclusions import Exclusions, Exemplar
 from foveate.nodes.search.findings import Match
+from foveate.nodes.search.view_table import ViewTable
 from foveate.nodes.settings.search import SearchSettings
 from foveate.stream.results import Event
 
 CACHE_BYTES = 128_000_000  # of decoded views
-_SHORTLISTED = 500  # views whose colours are compared, which take four times the vector's room
 AT_ONCE = 200  # new views that one refresh takes up; a large import must not look like a hang
 
 
@@ -46,16 +45,8 @@ class Catalog:
         self._names: dict[int, str | None] = {}
         self._views: dict[int, list[int]] = {}
         self._owners: dict[int, int] = {}
-        # A view's slot is its label in the index, and its row in the arrays.
-        self._slots: dict[int, int] = {}
-        self._used = 0
-        self._view_ids: Array = np.zeros(0, np.int64)
-        self._alive: Array = np.zeros(0, np.bool_)
-        self._features: Array = np.zeros((0, FEATURES), np.float32)
-        self._focus: Array = np.zeros((0, 2), np.float32)
-        self._solid: Array = np.zeros(0, np.bool_)
-        self._keypoint_counts: Array = np.zeros(0, np.int32)
-        self._embeddings = {name: np.zeros((0, n), np.float32) for name, n in SIZES.items()}
+        self._slots: dict[int, int] = {}  # by view: its label in the index, and row in the table
+        self._table = ViewTable()
         self._index = Index(store.used_bytes() // DESCRIPTOR_BYTES)
         self._cache: OrderedDict[int, Loaded] = OrderedDict()
         self._cached_bytes = 0
@@ -72,7 +63,7 @@ class Catalog:
     @property
     def newest_view(self) -> int:
         """A number that rises with every view that is added."""
-        return self._used
+        return self._table.used
 
     def name(self, object_id: int) -> str | None:
         return self._names[object_id]
@@ -81,12 +72,12 @@ class Catalog:
         return self._store.resolve(name_or_id)
 
     def size(self, object_id: int) -> float | None:
-        """Its longest side, in metres."""
+        """The object's longest side, in metres."""
         size = self._store.sizes.get(object_id)
         return size.metres if size else None
 
     def remember_size(self, object_id: int, metres: float) -> None:
-        """One that depth has measured, which never replaces a user's."""
+        """Store a size that depth has measured. It never replaces one that a user gave."""
         self._store.sizes.measure(object_id, metres)
 
     def views_of(self, object_id: int) -> list[int]:
@@ -112,78 +103,64 @@ class Catalog:
 
     def select(self, only: Collection[int] | None, without: Collection[int]) -> Array:
         """Which slots hold views of the objects in `only` (of any, if None) but not `without`."""
-        wanted = self._alive.copy() if only is None else np.zeros_like(self._alive)
+        wanted = self._table.alive.copy() if only is None else np.zeros_like(self._table.alive)
         for object_ids, value in ((only or (), True), (without, False)):
             wanted[[slot for i in object_ids for slot in self._slots_of(i)]] = value
         return wanted
 
     def view_ids(self, slots: Array) -> list[int]:
-        return list(self._view_ids[slots].tolist())
+        return list(self._table.view_ids[slots].tolist())
 
-    def unlikeness(self, slots: Array, features: Array) -> Array:
-        """The squared distance of each view's 42 values from `features`."""
-        gaps = self._features[slots] - features
-        return np.asarray(np.einsum("ij,ij->i", gaps, gaps))
+    def feature_distances(self, slots: Array, features: Array) -> Array:
+        """The squared distance of each view's pre-attentive vector from `features`."""
+        return self._table.feature_distances(slots, features)
 
     def centrality(self, slots: Array, points: Array) -> Array:
-        return centrality(self._focus[slots], points)
+        return centrality(self._table.focus[slots], points)
 
     def neighbours(self, signatures: Array, wanted: Array, count: int) -> Neighbours:
         """The nearest stored keypoints in the wanted slots, labelled by slot."""
         return self._index.search(signatures, wanted, count, self._settings.leaves)
 
     def keypoint_count(self, view_id: int) -> int:
-        return int(self._keypoint_counts[self._slots[view_id]])
+        return int(self._table.keypoint_counts[self._slots[view_id]])
 
     def similarities(self, embeddings: dict[str, Array]) -> Array:
-        """To each slot's view."""
-        return similarity(
-            embeddings, {k: rows[: self._used] for k, rows in self._embeddings.items()}
-        )
-
-    def _likeliest(self, embeddings: dict[str, Array], usable: Array, needed: list[int]) -> Array:
-        """`similarities` for the `needed` slots and those of the nearest vectors; else -1."""
-        if self._used <= _SHORTLISTED:
-            return self.similarities(embeddings)
-        cosines = np.where(usable, self._embeddings[VECTOR][: self._used] @ embeddings[VECTOR], -1)
-        slots = [*np.argpartition(-cosines, _SHORTLISTED)[:_SHORTLISTED].tolist(), *needed]
-        alike = np.full(self._used, -1, np.float32)
-        alike[slots] = similarity(embeddings, {k: v[slots] for k, v in self._embeddings.items()})
-        return alike
+        """The similarity of each slot's view to these embeddings."""
+        return self._table.similarities(embeddings)
 
     def needs_looks(self) -> bool:
-        """Whether any object may be a thing that keypoints cannot find, unlike agreed print."""
+        """Whether any object needs embeddings to be found, because it is not known to be flat."""
         return not all(map(self.is_flat, self._views))
 
     def most_similar(
         self, embeddings: dict[str, Array], count: int, also: int = 0
     ) -> list[tuple[int, int, float]]:
-        """So many objects, best first, and then `also`. Each has its best view and similarity."""
-        usable = self._alive[: self._used] & (self._embeddings[VECTOR][: self._used, 0] != 0)
+        """(object, best view, similarity) of the `count` nearest objects, and then of `also`."""
+        usable = self._table.embedded()
         needed = [s for i in (also, *self.exclusions.denied) for s in self._slots_of(i)]
-        alike = np.where(usable, self._likeliest(embeddings, usable, needed), -1.0)
+        alike = self._table.shortlisted_similarities(embeddings, usable, needed)
         for object_id in self.exclusions.denied:
             slots = self._slots_of(object_id)
-            if self.exclusions.denies_looks(object_id, embeddings, alike[slots].max(initial=0)):
+            if self.exclusions.denies_embeddings(
+                object_id, embeddings, alike[slots].max(initial=0)
+            ):
                 alike[slots] = -1
         left = alike.copy()
         best: dict[int, int] = {}
         while len(best) < count and left.max(initial=-1) > -1:
             slot = int(left.argmax())
-            owner = self._owners[int(self._view_ids[slot])]
+            owner = self._owners[int(self._table.view_ids[slot])]
             best[owner], left[self._slots_of(owner)] = slot, -1
         if own := [slot for slot in self._slots_of(also) if usable[slot]]:
             best[also] = max(own, key=lambda slot: alike[slot])
-        return [(i, int(self._view_ids[slot]), float(alike[slot])) for i, slot in best.items()]
+        return [
+            (i, int(self._table.view_ids[slot]), float(alike[slot])) for i, slot in best.items()
+        ]
 
     def similarity_to_mean(self, embeddings: dict[str, Array], object_id: int) -> float:
-        """To the direction of all the object's views together."""
-        sums = {
-            k: rows[self._slots_of(object_id)].sum(axis=0) for k, rows in self._embeddings.items()
-        }
-        return float(
-            similarity(embeddings, {k: v / (np.linalg.norm(v) + 1e-9) for k, v in sums.items()})
-        )
+        """The similarity to the mean of the object's views."""
+        return self._table.similarity_to_mean(embeddings, self._slots_of(object_id))
 
     def is_denied(self, match: Match, picture: Array) -> bool:
         """Whether a user has said that the thing there is not this object."""
@@ -193,19 +170,16 @@ class Catalog:
 
     def is_flat(self, object_id: int) -> bool:
         """Whether its own photos have shown that keypoints find it."""
-        return not self._solid[self._slots_of(object_id)].all()
+        return not self._table.solid[self._slots_of(object_id)].all()
 
     def unembedded(self) -> list[int]:
         """The views that lack the network's vector, as format 1 and a run without it leave them."""
-        lacking = self._alive & ~self._embeddings[VECTOR].any(axis=1)
-        return self.view_ids(np.flatnonzero(lacking))
+        return self.view_ids(self._table.unembedded())
 
     def embed(self, embeddings: dict[int, dict[str, Array]]) -> None:
         """Give views these vectors, in memory only."""
         for view_id, vectors in embeddings.items():
-            for name, rows in self._embeddings.items():
-                if name in vectors and len(vectors[name]) == rows.shape[1]:
-                    rows[self._slots[view_id]] = vectors[name]
+            self._table.embed(self._slots[view_id], vectors)
 
     def _slots_of(self, object_id: int) -> list[int]:
         return [self._slots[view_id] for view_id in self.views_of(object_id)]
@@ -230,13 +204,13 @@ class Catalog:
             first == second
             or (self.name(first) and self.name(second))
             or frozenset((first, second)) in self.exclusions.parted
-            or self.exclusions.denies_any(first, self._looks(second))
-            or self.exclusions.denies_any(second, self._looks(first))
+            or self.exclusions.denies_any(first, self._exemplars(second))
+            or self.exclusions.denies_any(second, self._exemplars(first))
         )
 
-    def _looks(self, object_id: int) -> Iterator[Look]:
+    def _exemplars(self, object_id: int) -> Iterator[Exemplar]:
         for view in map(self.view, self.views_of(object_id)):
-            yield Look(view.embeddings, view.keypoints.descriptors)
+            yield Exemplar(view.embeddings, view.keypoints.descriptors)
 
     def merge(self, object_id: int, into: int) -> None:
         with self._up_to_date():
@@ -319,26 +293,15 @@ class Catalog:
             slots, each = zip(*entered, strict=True)
             signatures = project_descriptors(np.concatenate([k.descriptors for k in each]))
             places = np.concatenate([keypoints.table[:, :4] for keypoints in each])
-            self._index.add(signatures, places, np.repeat(slots, [*map(len, each)]), self._alive)
+            self._index.add(
+                signatures, places, np.repeat(slots, [*map(len, each)]), self._table.alive
+            )
 
     def _enter(
         self, view_id: int, object_id: int, view: View | ViewRecord
     ) -> tuple[int, Keypoints]:
         """Returns its slot and its keypoints, which are still to be indexed."""
-        slot = self._slots[view_id] = self._used
-        self._used += 1
-        if slot == len(self._alive):
-            self._view_ids, self._alive, self._solid = map(
-                _grown, (self._view_ids, self._alive, self._solid)
-            )
-            self._features, self._focus = _grown(self._features), _grown(self._focus)
-            self._keypoint_counts = _grown(self._keypoint_counts)
-            self._embeddings = {name: _grown(rows) for name, rows in self._embeddings.items()}
-        self._view_ids[slot], self._alive[slot], self._features[slot] = view_id, True, view.features
-        self._focus[slot] = focus(view.outline, view.taught)
-        self._solid[slot] = not view.agreed
-        self._keypoint_counts[slot] = len(view.keypoints)
-        self.embed({view_id: view.embeddings})
+        slot = self._slots[view_id] = self._table.append(view_id, view)
         self._assign(view_id, object_id)
         return slot, view.keypoints
 
@@ -361,12 +324,6 @@ class Catalog:
         for view_id in view_ids:
             self._unassign(view_id)
             if view_id in self._slots:
-                self._alive[self._slots.pop(view_id)] = False
+                self._table.alive[self._slots.pop(view_id)] = False
             if view_id in self._cache:
                 self._cached_bytes -= self._cache.pop(view_id).bytes
-
-
-def _grown(rows: Array) -> Array:
-    more = np.zeros((2 * len(rows) + 16, *rows.shape[1:]), rows.dtype)
-    more[: len(rows)] = rows
-    return more

@@ -11,8 +11,8 @@ from foveate.nodes.database.view import View
 
 _SIDE = 200  # pixels at which they are compared, at most
 _SLACK = np.ones((3, 3), np.uint8)  # a pose may be a pixel off
-_LEVELS = 14  # by which compression and resampling change a pixel
-_SHARED = 0.7  # of the smaller outline
+_LEVELS = 14  # grey levels by which compression and resampling change a pixel
+_SHARED = 0.7  # share of the smaller outline that both must cover
 
 
 def is_same_picture(first: View, second: View, pose: Array) -> bool:

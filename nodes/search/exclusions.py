@@ -19,16 +19,18 @@ from foveate.nodes.photos.detail import Detail
 
 _PIXELS = 120_000  # at which a thing's print is described
 _RATIO = 0.7  # of Lowe's test; strict, since no geometry checks the pairs
-_LEAST_PAIRS, _LEAST_SHARE = 8, 0.1  # of the keypoints, for one print to be another
+# For two prints to be the same: the least pairs, and their least share of the keypoints.
+_LEAST_PAIRS, _LEAST_SHARE = 8, 0.1
 _PRINTED = 60  # keypoints from which the same print should be found again
-_ALIKE, _ALIKE_UNMATCHED = 0.7, 0.82  # the similarity of one thing; where its print does not fit
-# Times as many pairs as only the object's view has. An exemplar from the same camera matches the
-# object itself well too, in the print that the two share.
+_ALIKE = 0.7  # the similarity from which two exemplars show one thing
+_ALIKE_UNMATCHED = 0.82  # the same where both have print, which should have matched
+# To deny a match, an exemplar needs this many times the pairs that only the object's view has.
+# An exemplar from the same camera also matches the real object well, in the print that they share.
 _OUTWEIGHS = 3
-_SAME_LOOK = 0.9  # the similarity to an exemplar that no view outweighs
+_CONCLUSIVE = 0.9  # the similarity to an exemplar that denies a thing, however near a view is
 
 
-class Look(NamedTuple):
+class Exemplar(NamedTuple):
     """A thing from one side, with no picture and no places for its keypoints."""
 
     embeddings: dict[str, Array]
@@ -47,7 +49,7 @@ class Look(NamedTuple):
         count = len(set(ratio_test(descriptors, self.descriptors, _RATIO)[1].tolist()))
         return count if count >= max(_LEAST_PAIRS, _LEAST_SHARE * fewer) else 0
 
-    def shows(self, other: Look) -> bool:
+    def shows(self, other: Exemplar) -> bool:
         printed = min(len(self.descriptors), len(other.descriptors)) >= _PRINTED
         alike = self.similarity(other.embeddings) >= (_ALIKE_UNMATCHED if printed else _ALIKE)
         return alike or self.pairs(other.descriptors) > 0
@@ -61,33 +63,35 @@ def print_within(picture: Array, outline: Array) -> Array:
 
 class Exclusions:
     def __init__(self) -> None:
-        self._looks: dict[int, list[Look]] = {}  # by refusal
-        self.never: list[Look] = []
-        self.denied: dict[int, list[Look]] = {}  # what each object is not
+        self._exemplars: dict[int, list[Exemplar]] = {}  # by refusal
+        self.never: list[Exemplar] = []
+        self.denied: dict[int, list[Exemplar]] = {}  # what each object is not
         self.parted: set[frozenset[int]] = set()
 
     def load(self, refusals: Refusals) -> set[int]:
         """Returns the objects that a new refusal is about."""
-        listed, known = refusals.all(), self._looks
+        listed, known = refusals.all(), self._exemplars
         self.parted = refusals.parted()
-        self._looks = {
-            each.id: known.get(each.id) or list(map(_look, refusals.exemplars(each.id)))
+        self._exemplars = {
+            each.id: known.get(each.id) or list(map(_unpacked, refusals.exemplars(each.id)))
             for each in listed
         }
-        self.never, denied = [], defaultdict[int, list[Look]](list)
+        self.never, denied = [], defaultdict[int, list[Exemplar]](list)
         for each in listed:
-            (denied[each.object] if each.kind == "not" else self.never).extend(self._looks[each.id])
+            (denied[each.object] if each.kind == "not" else self.never).extend(
+                self._exemplars[each.id]
+            )
         self.denied = dict(denied)
         return {each.object for each in listed if each.kind == "not" and each.id not in known}
 
     def refuses(self, embeddings: dict[str, Array], descriptors: Array) -> bool:
         """Whether a thing is never to be learned."""
-        return any(look.shows(Look(embeddings, descriptors)) for look in self.never)
+        return any(exemplar.shows(Exemplar(embeddings, descriptors)) for exemplar in self.never)
 
-    def denies_looks(self, object_id: int, embeddings: dict[str, Array], alike: float) -> bool:
+    def denies_embeddings(self, object_id: int, embeddings: dict[str, Array], alike: float) -> bool:
         """`alike` is the thing's similarity to the object's nearest view."""
-        looks, least = self.denied.get(object_id, ()), min(max(alike, _ALIKE), _SAME_LOOK)
-        return any(look.similarity(embeddings) >= least for look in looks)
+        exemplars, least = self.denied.get(object_id, ()), min(max(alike, _ALIKE), _CONCLUSIVE)
+        return any(exemplar.similarity(embeddings) >= least for exemplar in exemplars)
 
     def denies_print(self, object_id: int, stored: Array, picture: Array, outline: Array) -> bool:
         """`stored` are the descriptors of the view that has been placed at the outline."""
@@ -95,21 +99,21 @@ class Exclusions:
         live = print_within(picture, outline)
         own = _matched(live, stored)
         return any(
-            look.pairs(live) > _OUTWEIGHS * len(own - _matched(live, look.descriptors))
-            for look in self.denied[object_id]
+            exemplar.pairs(live) > _OUTWEIGHS * len(own - _matched(live, exemplar.descriptors))
+            for exemplar in self.denied[object_id]
         )
 
-    def denies_any(self, object_id: int, looks: Iterable[Look]) -> bool:
+    def denies_any(self, object_id: int, exemplars: Iterable[Exemplar]) -> bool:
         """Whether one of these shows a thing that the object is not."""
         denied = self.denied.get(object_id)
-        return bool(denied and any(own.shows(look) for look in looks for own in denied))
+        return bool(denied and any(own.shows(exemplar) for exemplar in exemplars for own in denied))
 
 
 def _matched(live: Array, stored: Array) -> set[int]:
     return set(ratio_test(live, stored, _RATIO)[0].tolist())
 
 
-def _look(exemplar: dict[str, bytes]) -> Look:
+def _unpacked(exemplar: dict[str, bytes]) -> Exemplar:
     embeddings, descriptors = unpack_exemplar(exemplar)
     fitting = {name: v for name, v in embeddings.items() if len(v) == SIZES.get(name)}
-    return Look(fitting, descriptors)
+    return Exemplar(fitting, descriptors)

@@ -1,4 +1,4 @@
-"""The search: follow the best leads first, verify each, and stop when the rest promise nothing."""
+"""The search: verify hypotheses, best first, until those that are left are too weak."""
 
 import math
 from collections.abc import Collection
@@ -27,10 +27,12 @@ from foveate.nodes.search.suppression import suppress_non_maxima
 from foveate.nodes.settings.search import SearchSettings
 
 PLAIN = 8  # a region with fewer keypoints is not worth a search
-# The confidence that an object needs if its own photos match closely. A sibling seldom reaches it.
+# The confidence needed by an object whose taught photos match each other closely. A look-alike
+# seldom reaches it.
 LIKE_ITS_PHOTOS = 0.65
 EXACT_VIEWS = 16  # a search limited to so few views matches them exactly
-LEAST_VOTERS, PIXELS_A_VOTER = 800, 400  # the strongest keypoints suffice to find leads
+# Only the strongest keypoints query the index: at least so many, or one for so many pixels.
+LEAST_VOTERS, PIXELS_A_VOTER = 800, 400
 
 
 class Finder:
@@ -75,7 +77,7 @@ class Finder:
     ) -> Findings:
         """Search some of a BGR picture's keypoints, whose pre-attentive vector is `features`.
 
-        A `brief` search is for a place that gets a second look if it yields a hint.
+        A `brief` search makes half the attempts, for a place that is searched again after a hint.
         """
         catalog, settings = self._catalog, self._brief if brief else self._settings
         wanted = catalog.select(only, without)
@@ -122,7 +124,7 @@ class Finder:
         return Findings(matches, weak + hints, refuted, finished, scan.comparisons)
 
     def _unverified(self, hypothesis: Hypothesis, live: Array) -> Match:
-        """With no geometry, a pose can only bring the middles of the pairs together."""
+        """With no geometry, the pose is just the mean shift of the pairs."""
         pose = similarity(1.0, *(live - hypothesis.stored).mean(axis=0).tolist())
         outline = project(pose, self._catalog.view(hypothesis.view_id).outline)
         owner, confidence = (

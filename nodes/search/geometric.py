@@ -1,4 +1,4 @@
-"""Growing a lead's few pairs into a pose, and all the pairs that support it."""
+"""Geometric verification: grow a hypothesis's few pairs into a pose and all its inliers."""
 
 from typing import NamedTuple
 
@@ -15,8 +15,9 @@ from foveate.nodes.search.hypotheses import Hypothesis
 TOLERANCE = 2.0  # pixels, for the keypoints' own error
 BEND = 0.012  # more tolerance, as a share of the pairs' extent, since few objects are flat
 REACH = 3.0  # tolerances within which a pose's predictions are tried
-ROUNDS = 4
-GROWTH = 1.25  # of the pairs in one round, to earn another
+ROUNDS = 4  # the most times that keypoints are paired by the pose, and the pose is fitted again
+GROWTH = 1.25  # the factor by which a round must raise the inliers for another to follow
+FIRST_SLACK = 1.5  # times the tolerance, for the first fit, which has only a few pairs
 
 
 class Placement(NamedTuple):
@@ -31,7 +32,7 @@ def place(hypothesis: Hypothesis, loaded: Loaded, points: Array, field: Field) -
     """`points` are the positions of the live keypoints that `field` sorts."""
     view = loaded.view
     stored, live = hypothesis.stored, points[hypothesis.live]
-    pose, inliers = _fit(stored, live, view.outline, 1.5)
+    pose, inliers = _fit(stored, live, view.outline, FIRST_SLACK)
     found = int(np.count_nonzero(inliers))
     for _ in range(ROUNDS):
         if pose is None:
@@ -59,7 +60,7 @@ def _tolerance(live: Array) -> float:
 
 
 def _fit(stored: Array, live: Array, outline: Array, slack: float) -> tuple[Array | None, Array]:
-    """Perspective measured on a small part can fold the rest, and then affine does better."""
+    """A homography fitted to a small part can fold the outline; then an affine pose is fitted."""
     tolerance = slack * _tolerance(live)
     for perspective in (True, False):
         pose, inliers = fit_pose(stored, live, tolerance, perspective=perspective)

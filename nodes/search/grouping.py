@@ -14,18 +14,19 @@ from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.findings import Match
 
 _SAME_SIDE = 0.1  # share of keypoints that two views of one side have in common, at least
-_APART = 0.25  # of the root of an outline's area
-_OVERLAP = 0.05  # share of the smaller outline
+_APART = 0.25  # of the root of an outline's area: print further apart than this is in two places
+_RATIO = 0.75  # of Lowe's test
+_OVERLAP = 0.05  # share of the smaller outline that an agreed side must share with the next
 
 
 def adjoin(first: Array, second: Array, *, agreed: bool) -> bool:
-    """Whether outlines meet as sides do. An `agreed` one does not end just at a fold."""
+    """Whether outlines meet as sides do. An `agreed` outline may run past the fold."""
     return seam(first, second) is not None or (agreed and shared_share(first, second) > _OVERLAP)
 
 
 def repeat(first: View, first_pose: Array, second: View, second_pose: Array) -> bool:
     """Whether two placed views show the same print in two places, as only copies do."""
-    ours, theirs, _ = ratio_test(first.keypoints.descriptors, second.keypoints.descriptors, 0.75)
+    ours, theirs, _ = ratio_test(first.keypoints.descriptors, second.keypoints.descriptors, _RATIO)
     here = project(first_pose, first.keypoints.xy[ours])
     gaps = here - project(second_pose, second.keypoints.xy[theirs])
     apart = np.hypot(*gaps.T) > _APART * area(project(first_pose, first.outline)) ** 0.5

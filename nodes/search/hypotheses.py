@@ -1,4 +1,4 @@
-"""Where to look first: views, each with pairs of keypoints that may belong to one copy of it."""
+"""Hypotheses: each is a view, with pairs of keypoints that may belong to one copy of it."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,10 +16,12 @@ from foveate.nodes.database.errors import Missing
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.settings.search import SearchSettings
 
-NEIGHBOURS = 10  # the last one shows how near an unrelated keypoint gets
+NEIGHBOURS = 10  # for each live keypoint; the last shows how near an unrelated keypoint gets
 CHANCE = (0.3 * UNIT, 0.55 * UNIT)  # bounds on that distance, for many views of a thing or few
-LIGHTEST_PAIR = 0.07
-FEATURE_BONUS = 0.2  # how far like pre-attentive values move a lead up the shortlist
+LIGHTEST_PAIR = 0.07  # share by which a pair must be nearer than chance to count
+FEATURE_BONUS = (
+    0.2  # share of priority lost by the view with the least similar pre-attentive vector
+)
 
 
 class Hypothesis(NamedTuple):
@@ -36,7 +38,7 @@ def shortlist(
     signatures: Array,
     features: Array | None,
 ) -> Iterator[Hypothesis]:
-    """Leads from the index, heaviest first."""
+    """Hypotheses from the index, heaviest first."""
     near = catalog.neighbours(signatures, wanted, NEIGHBOURS)
     distances = np.sqrt(near.distances, dtype=np.float32)
     weights = 1 - distances / distances[:, -1:].clip(*CHANCE)
@@ -54,8 +56,8 @@ def shortlist(
     group_slots[groups[groups >= 0]] = slots[groups >= 0]
     priority = totals
     if features is not None and len(totals):
-        unlikeness = catalog.unlikeness(group_slots, features)
-        priority = totals * (1 - FEATURE_BONUS * unlikeness / (unlikeness.max() + 1e-12))
+        gaps = catalog.feature_distances(group_slots, features)
+        priority = totals * (1 - FEATURE_BONUS * gaps / (gaps.max() + 1e-12))
     view_ids = catalog.view_ids(group_slots)
     for group in np.argsort(-priority, kind="stable").tolist():
         (own,) = (groups == group).nonzero()
@@ -65,7 +67,7 @@ def shortlist(
 def exact_hypotheses(
     view_id: int, stored: Keypoints, live: Keypoints, ratio: float
 ) -> Iterator[Hypothesis]:
-    """Leads to one view, from the pairs that pass the ratio test."""
+    """Hypotheses for one view, from the pairs that pass the ratio test."""
     rows, partners, ratios = ratio_test(live.descriptors, stored.descriptors, ratio)
     order = np.argsort(ratios, kind="stable")
     first, second = stored.table[partners[order]], live.table[rows[order]]
@@ -76,7 +78,7 @@ def exact_hypotheses(
 
 
 class Scan:
-    """Leads from exact matching, a view at a time, as in Bonaiuto and Itti's section 2.2.2."""
+    """Hypotheses from exact matching, a view at a time, as in Bonaiuto and Itti's section 2.2.2."""
 
     def __init__(self, catalog: Catalog, settings: SearchSettings) -> None:
         self._catalog, self._settings = catalog, settings
@@ -87,7 +89,9 @@ class Scan:
     ) -> Iterator[Hypothesis]:
         slots = np.flatnonzero(wanted)
         if features is not None:
-            slots = slots[np.argsort(self._catalog.unlikeness(slots, features), kind="stable")]
+            slots = slots[
+                np.argsort(self._catalog.feature_distances(slots, features), kind="stable")
+            ]
         for view_id in self._catalog.view_ids(slots):
             yield from self.hypotheses_for(view_id, live)
 

@@ -1,4 +1,4 @@
-"""Following one region's leads: each becomes a pose, and then a claim, unless it is outclassed."""
+"""Verifying one region's hypotheses: each gets a pose and a score, and so becomes a detection."""
 
 import math
 from collections.abc import Iterable
@@ -22,21 +22,23 @@ from foveate.nodes.search.photometric import VOUCHED, compare
 from foveate.nodes.search.suppression import Detection
 from foveate.nodes.settings.search import SearchSettings
 
-ALLOWANCE_KEYPOINTS = 300  # live keypoints that earn one allowance of attempts
-PROMISING = 3.0  # the weight of a lead that chance hardly gives
-# Share of the heaviest lead that one left untried needs to matter. Among many look-alikes the leads
-# never run out, and the object itself would have outweighed them.
+ALLOWANCE_KEYPOINTS = 300  # a region gets `attempts` for every so many live keypoints
+PROMISING = 3.0  # the weight of a hypothesis that chance hardly gives
+# An untried hypothesis leaves a search unfinished only if it has this share of the best one's
+# weight. Among many look-alikes, weak hypotheses never run out.
 CONTENDER = 0.75
 DECISIVE = 0.6  # the score from which an object's other views have nothing to add
 FINAL = 0.6  # share of the live keypoints that a match must explain for a scan to stop
-# To contest the place of a match, a lead needs these shares of its weight and then of its pairs.
+# Where a match lies already, a hypothesis is verified only if it has a share of that match's weight
+# (one for another object, one for another view of the same), and then a share of its pairs.
 RIVAL_WEIGHT, OWN_VIEW_WEIGHT, RIVAL_PAIRS = 0.3, 0.6, 0.5
-# Pairs that vouch for a whole photo: how many, the share of it that they span, and how central
-# they are beside all its keypoints.
+# When pairs alone prove a view that is a whole photo: their number, the share of its area that
+# they span, and their centrality as a share of that of all its keypoints.
 VOUCHING_PAIRS, VOUCHING_SPAN, VOUCHING_CENTRALITY = 20, 0.08, 0.55
 UNBOUNDED_CORE = 0.5  # share of its width and height that the object of a whole photo surely fills
-NEAR_MISS_PAIRS, RETRIES = 15, 3
-EVEN_ODDS_PAIRS = 6  # that halve the confidence
+NEAR_MISS_PAIRS = 15  # from which an unverified view is matched again, without the index
+RETRIES = 3  # hypotheses that are then tried
+EVEN_ODDS_PAIRS = 6  # the number of pairs at which the confidence is halved
 
 
 class HypothesisLoop:
@@ -54,7 +56,7 @@ class HypothesisLoop:
         self.detections: list[Detection] = []
 
     def follow_shortlist(self, hypotheses: Iterable[Hypothesis]) -> bool:
-        """Heaviest first, while attempts last. Returns whether no promising lead was left."""
+        """Heaviest first, while attempts last. Returns whether no promising one was left."""
         promising = PROMISING
         for hypothesis in hypotheses:
             promising = max(promising, CONTENDER * hypothesis.weight)
@@ -101,7 +103,7 @@ class HypothesisLoop:
         return detection
 
     def _is_settled(self, hypothesis: Hypothesis) -> bool:
-        """Whether the lead's place has a claim that it cannot hope to better."""
+        """Whether a detection that this hypothesis is unlikely to beat explains its keypoints."""
         owner = self._catalog.owner(hypothesis.view_id)
         for detection in self.detections:
             if detection.match.view_id == hypothesis.view_id:

@@ -1,4 +1,4 @@
-"""Telling print that differs from print that is hidden."""
+"""Mismatch tests, which tell print that differs from print that is only hidden."""
 
 import cv2
 import numpy as np
@@ -11,16 +11,21 @@ from foveate.nodes.search.templates import Template
 
 TEXTURED = 2.5  # grey levels of detail in a window
 PRINTED = 8.0  # the same, of legible print
-LIKE_CONTRAST = 0.55  # the fainter of two windows to the stronger
-# Correlations: unrelated, differing, agreeing; and two at which depth and blur are no excuse.
+LIKE_CONTRAST = 0.55  # the least ratio of two windows' contrasts; glare and blur give less
+# Correlations of a window. Under the first two its print is unrelated, or differs, and over the
+# third it agrees. If most exceed the last two, depth and blur cannot explain a mismatch.
 UNRELATED, DIFFERS, AGREES, FAITHFUL, CLOSE = 0.5, 0.62, 0.7, 0.8, 0.87
-WORD_WINDOWS = 3  # that differ side by side
-WORD_PRINT = 0.4  # share of a flaw that must be print
+WORD_WINDOWS = 3  # adjoining windows that must differ to count as another word
+WORD_PRINT = 0.4  # share of a mismatched area that must be print
 OTHER_PANEL = 0.17  # share of the view that must bear other print
-RIM_POINTS = 96
-RIM_DEPTH = 2.5  # windows
+RIM_POINTS = 96  # along the outline, at which the object's edge is sought
+RIM_DEPTH = 2.5  # windows in from the outline, at which agreement is read
 LEAST_RIM, INTACT_RIM = 15, 0.65  # points beside what differs, and the share of them on an edge
-EDGE = 30.0  # grey levels across it, summed over the channels
+EDGE = 30.0  # grey levels across an edge, summed over the channels
+_EDGE_OVER_CLUTTER = 3  # times the steps further from the outline, so that texture is no edge
+_MOSTLY = 0.4  # share of 3×3 windows that must agree for their middle to count as agreeing
+_MISMATCH_CONTRAST = 1.5 * TEXTURED  # grey levels; a fainter window correlates badly from noise
+_PANEL_CONTRAST = 2 * TEXTURED  # grey levels; a plainer window may be something in front
 _ACROSS = np.arange(-8, 9)[:, None]  # a patch's pixels from the outline
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -36,28 +41,28 @@ def other_word(windows: Windows, seen: Array, agreeing: Array, errors: Array) ->
         return False
     live = _exposed_alike(windows, agreeing)
     low, high = np.minimum(stored, live), np.maximum(stored, live)
-    flawed = seen & (correlation < AGREES) & (high > 1.5 * TEXTURED)
-    printed = flawed & (low > PRINTED) & (low > LIKE_CONTRAST * high) & (errors < 1)
+    mismatched = seen & (correlation < AGREES) & (high > _MISMATCH_CONTRAST)
+    printed = mismatched & (low > PRINTED) & (low > LIKE_CONTRAST * high) & (errors < 1)
     other = printed & (correlation < DIFFERS)
     if np.count_nonzero(other) < WORD_WINDOWS:
         return False
-    labels = cv2.connectedComponents(flawed.view(np.uint8))[1].view(np.int32)
+    labels = cv2.connectedComponents(mismatched.view(np.uint8))[1].view(np.int32)
     inner = cv2.erode(seen.view(np.uint8), _NEIGHBOURS, borderValue=(0,)).view(np.bool_)
     for label in np.flatnonzero(np.bincount(labels[other]) >= WORD_WINDOWS):
-        flaw = labels == label
-        if inner[flaw].all() and printed[flaw].mean() >= WORD_PRINT:
-            near = cv2.dilate(flaw.view(np.uint8), _NEIGHBOURS, iterations=2).view(np.bool_)
-            ring = correlation[near & textured & ~flaw]
+        mismatch = labels == label
+        if inner[mismatch].all() and printed[mismatch].mean() >= WORD_PRINT:
+            near = cv2.dilate(mismatch.view(np.uint8), _NEIGHBOURS, iterations=2).view(np.bool_)
+            ring = correlation[near & textured & ~mismatch]
             if 2 * np.count_nonzero(ring > CLOSE) > len(ring):
                 return True
     return False
 
 
 def other_panel(windows: Windows, agreeing: Array, weights: Array) -> bool:
-    """Whether much bears unrelated print, while the rest agrees closely."""
+    """Whether a large part shows unrelated print, while the rest agrees closely."""
     if 2 * np.count_nonzero(windows.correlation[agreeing] > CLOSE) < np.count_nonzero(agreeing):
         return False
-    floor = np.maximum(LIKE_CONTRAST * windows.stored_contrast, 2 * TEXTURED)
+    floor = np.maximum(LIKE_CONTRAST * windows.stored_contrast, _PANEL_CONTRAST)
     other = (windows.correlation < UNRELATED) & (_exposed_alike(windows, agreeing) > floor)
     return bool(weights[other].sum() >= OTHER_PANEL)
 
@@ -70,7 +75,7 @@ def uncovered(
     # A little way in from the rim, since siblings often share a printed frame.
     spokes = project(np.linalg.inv(stored.grid), rim) - np.array(agreeing.shape[::-1]) / 2
     inward = spokes * (1 - RIM_DEPTH / np.maximum(np.hypot(*spokes.T), RIM_DEPTH))[:, None]
-    mostly = cv2.blur(agreeing.astype(np.float32), (3, 3)) > 0.4
+    mostly = cv2.blur(agreeing.astype(np.float32), (3, 3)) > _MOSTLY
     beside = ~marked(mostly, as_points(inward + np.array(agreeing.shape[::-1]) / 2))
     if np.count_nonzero(beside) < LEAST_RIM:
         return False
@@ -80,7 +85,7 @@ def uncovered(
     profiles = cv2.blur(strip.astype(np.float32), (1, 5))
     steps = np.abs(profiles[:, 2:] - profiles[:, :-2]).sum(axis=2)
     clutter = np.minimum(steps[:, :3].mean(axis=1), steps[:, -3:].mean(axis=1))
-    sharp = steps[:, 5:-5].max(axis=1) > np.maximum(EDGE, 3 * clutter)
+    sharp = steps[:, 5:-5].max(axis=1) > np.maximum(EDGE, _EDGE_OVER_CLUTTER * clutter)
     # The object's edge keeps its distance from the rim. Edges in print that covers it jump about.
     offsets = steps[:, 4:-4].argmax(axis=1)
     steady = np.abs(offsets - np.roll(offsets, 2)) <= 1

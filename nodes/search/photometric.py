@@ -23,17 +23,20 @@ OTHER_COLOUR = (0.9, 1.6)  # the errors from which a colour may be, and surely i
 BEYOND_EDGE = 0.35  # how much a window outside the picture counts against the share that agrees
 MIN_WINDOWS = 12  # that agree; chance gives fewer
 VOUCHED = 0.075  # the share that is enough if keypoints are the proof
-RESEMBLES = 0.4  # of the share that is needed
+RESEMBLES = 0.4  # of the share that is needed: more than chance gives
+_ALTERED_SCORE = 0.5  # the factor on the score of a view whose print differs somewhere
+_LEAST_VISIBLE = 0.4  # share of a view that counts as visible, so that a sliver cannot prove it
+_WORST_COLOUR = 2  # the cap on one window's colour error, so that a few cannot decide the mean
 
 
 class Standard(NamedTuple):
     share: float  # that must agree; a logo that a whole brand shares gives less
-    recoloured: float  # the most of that which may
+    recoloured: float  # the most of that share which may be in another colour
     flat: float  # the share from which the object is flat enough to read its words
 
 
 OUTLINED = Standard(share=0.3, recoloured=0.16, flat=0.5)
-# All of an agreed outline has been seen to match, so a large part that does not is a sibling's.
+# All of an agreed outline matched between taught photos, so a large mismatch means a look-alike.
 AGREED = OUTLINED._replace(share=0.65)
 # A whole photo is partly background, and may be of something deep and unevenly lit, like a house.
 UNBOUNDED = Standard(share=0.23, recoloured=0.22, flat=0.8)
@@ -56,7 +59,7 @@ class PhotometricScore:
     @property
     def score(self) -> float:
         """From 0 to 1, to rank look-alikes."""
-        return self.share * self._hue * (0.5 if self.altered else 1.0)
+        return self.share * self._hue * (_ALTERED_SCORE if self.altered else 1.0)
 
     @property
     def evidence(self) -> float:
@@ -86,16 +89,16 @@ class PhotometricScore:
         return marked(self.agreeing, project(cv2.invert(self.pose)[1], points))
 
     def vouched(self) -> PhotometricScore:
-        """The likeness if keypoints are proof enough, as on a thing too deep for one pose."""
+        """The score if keypoints are proof enough, as on a thing too deep for one pose."""
         return replace(self, standard=self.standard._replace(share=VOUCHED))
 
     def behind(self, others: list[PhotometricScore]) -> PhotometricScore:
-        """The likeness if what the others explain is known to hide this object."""
+        """The score if what the others explain is known to hide this object."""
         missed = np.nonzero(~self.agreeing & (self.weights > 0))
         points = project(self.pose, np.transpose(missed[::-1]))
         hidden = np.any([other.explains(points) for other in others], axis=0)
         excused = float(self.weights[missed][hidden].sum())
-        return replace(self, share=min(1.0, self.share / max(1 - excused, 0.4)))
+        return replace(self, share=min(1.0, self.share / max(1 - excused, _LEAST_VISIBLE)))
 
 
 def _standard(view: View) -> Standard:
@@ -119,7 +122,7 @@ def compare(view: View, picture: Array, pose: Array) -> PhotometricScore:
         return PhotometricScore()
     grid = pose @ stored.grid
     window_area = zoom_at(grid, shown.shape[1] / 2, shown.shape[0] / 2) ** 2
-    # From close up, it is no flaw that the rest of the view is out of the picture.
+    # From close up, it is no mismatch that the rest of the view is out of the picture.
     filled = min(1.0, np.count_nonzero(seen) * window_area / picture[..., 0].size)
     counted = stored.weights * textured * np.where(shown, 1.0, BEYOND_EDGE * (1 - filled))
     counted /= counted.sum()
@@ -140,7 +143,7 @@ def compare(view: View, picture: Array, pose: Array) -> PhotometricScore:
     return PhotometricScore(
         share=share,
         recoloured=float(votes @ np.interp(worse, OTHER_COLOUR, (0, 1))) / share,
-        colour_error=float(votes @ np.minimum(worse, 2)) / share,
+        colour_error=float(votes @ np.minimum(worse, _WORST_COLOUR)) / share,
         altered=altered,
         standard=standard,
         area=float((stored.weights * windows.correlation)[agreeing].sum()) * window_area,

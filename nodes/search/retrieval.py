@@ -1,6 +1,6 @@
-"""Which known objects a mask looks like, and how sure that makes its id.
+"""The known objects whose embeddings are nearest to a mask's, each with a confidence.
 
-The confidence is a logistic function of the evidence. Likeness counts for less where several other
+The confidence is a logistic function of the evidence. Similarity counts for less where other
 objects are nearly as alike, since a stranger of their kind would be too. Keypoints that should have
 matched and have not count against it, a partial match counts for it, and a match that proved to be
 a look-alike rules it out.
@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.geometry.polygons import shared_share
+from foveate.kernels.geometry.polygons import inside, shared_share
 from foveate.nodes.features.embedding import VECTOR
+from foveate.nodes.features.segmentation import Segment
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.findings import Findings
 
@@ -21,15 +22,16 @@ SURE = 0.5  # the confidence from which an id is reported
 PRINTED = 60  # keypoints from which a thing should be found by them
 _RIVALS = 3  # the next objects, whose mean similarity is what a stranger would reach
 _UNRELATED = 0.3  # the similarity of things that have nothing in common
-_UNSEEN = 0.45  # what stands in for a rival, while few objects are known
-_CROWDED = 0.5  # beyond this, more rivals only show that many things of the kind are known
+_UNSEEN = 0.45  # the similarity assumed for a missing rival, while few objects are known
+_CROWDED = 0.5  # the cap on the rivals' similarity; more only shows that its kind is well known
 _RIVALRY = 0.55  # how much of the rivals' similarity is taken off
 _MORE_VIEWS = 0.025  # the similarity that chance gains with each e-fold of an object's views
-_EVEN_ODDS = 0.457  # of the similarity less what chance and the rivals account for
+_EVEN_ODDS = 0.457  # the similarity, less chance and the rivals, that gives a confidence of 0.5
 _SLOPE = 21.0  # log odds for one unit of similarity
 _UNMATCHED = 0.2  # log odds against, for each e-fold of unmatched keypoints
 _PARTIAL = 12.0  # log odds for one unit of a partial match's confidence
-_EVEN_ODDS_UNNAMED = 0.685  # of the similarity itself
+_EVEN_ODDS_UNNAMED = 0.685  # the same for an unnamed object, with nothing taken off
+SAME_THING = 0.5  # share of the smaller of two outlines that they must share to be on one thing
 _COPY = 0.82  # the similarity from which nothing tells two things apart
 
 
@@ -60,8 +62,8 @@ def retrieve(
     if VECTOR not in embeddings:  # colour alone can follow a thing, but cannot name it
         return []
     nearest = catalog.most_similar(embeddings, _RIVALS + 1, own)
-    refuted = any(shared_share(match.outline, outline) > 0.5 for match in findings.refuted)
-    hints = [hint for hint in findings.hints if shared_share(hint.outline, outline) > 0.5]
+    refuted = any(shared_share(match.outline, outline) > SAME_THING for match in findings.refuted)
+    hints = [hint for hint in findings.hints if shared_share(hint.outline, outline) > SAME_THING]
     candidates = []
     for object_id, view_id, alike in nearest:
         others = [other for rival, _, other in nearest if rival != object_id]
@@ -81,3 +83,11 @@ def retrieve(
         )
         candidates.append(Candidate(object_id, view_id, alike, confidence, unmatched >= PRINTED))
     return candidates
+
+
+def retrieve_segment(
+    catalog: Catalog, thing: Segment, points: Array, findings: Findings, own: int = 0
+) -> list[Candidate]:
+    """`retrieve` for one mask in a picture whose keypoints lie at `points`."""
+    count = int(inside(thing.outline, points).sum())
+    return retrieve(catalog, thing.embeddings, count, findings, thing.outline, own)

@@ -13,7 +13,7 @@ from foveate.nodes.settings import StageSettings
 lazy from foveate.nodes.search.catalog import Catalog
 lazy from foveate.nodes.search.finder import Finder
 
-_WORTH_A_LOOK = 0.7  # the similarity from which a run would take one for the other
+_LEAST_SIMILARITY = 0.7  # the similarity from which a run would take one for the other
 _RIVALS = 3  # other objects that one view may suggest
 
 type Pair = tuple[float, int, int]  # how alike two views are, and their ids
@@ -35,7 +35,7 @@ def suggest_duplicates(
     """The likeliest first, and none that a user has parted."""
     with store.snapshot():
         names, owners, parted = store.names(), store.view_owners(), store.refusals.parted()
-    pairs = [*_by_looks(store, owners), *(_by_print(store, settings) if keypoints else ())]
+    pairs = [*_by_embeddings(store, owners), *(_by_print(store, settings) if keypoints else ())]
     found: dict[frozenset[int], Duplicate] = {}
     for alike, *views in sorted(pairs, reverse=True):
         if owners.keys() >= set(views):  # else a run has just learned one
@@ -46,7 +46,7 @@ def suggest_duplicates(
     return list(found.values())
 
 
-def _by_looks(store: Store, owners: dict[int, int]) -> Iterator[Pair]:
+def _by_embeddings(store: Store, owners: dict[int, int]) -> Iterator[Pair]:
     vectors = {view.id: view.embeddings for view in store.scan(owners) if VECTOR in view.embeddings}
     view_ids = list(vectors)
     objects = np.array([owners[view_id] for view_id in view_ids])
@@ -60,7 +60,7 @@ def _by_looks(store: Store, owners: dict[int, int]) -> Iterator[Pair]:
         for own, alike in enumerate(similarity(columns, rows).T, start):
             alike[objects == objects[own]] = 0
             for _ in range(_RIVALS):
-                if alike[best := alike.argmax()] < _WORTH_A_LOOK:
+                if alike[best := alike.argmax()] < _LEAST_SIMILARITY:
                     break
                 yield min(float(alike[best]), 1.0), view_ids[own], view_ids[best]
                 alike[objects == objects[best]] = 0

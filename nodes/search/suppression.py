@@ -1,4 +1,4 @@
-"""Views that claim places in a picture, and which of them win."""
+"""Non-maximum suppression: of the detections at one place, the best becomes a match."""
 
 from dataclasses import dataclass
 
@@ -11,9 +11,9 @@ from foveate.nodes.search.duplicates import is_same_picture
 from foveate.nodes.search.findings import Match
 from foveate.nodes.search.photometric import PhotometricScore
 
-SAME_PLACE = 0.5  # share of one claim's pairs or outline that another accounts for
-CLEAR_LEAD = 1.03  # times the evidence of a look-alike that a winner needs
-HINT_PAIRS = 10  # that make a pose worth a second look, however it looks
+SAME_PLACE = 0.5  # share of one detection's pairs or outline that another accounts for
+CLEAR_MARGIN = 1.03  # times the evidence of a look-alike that a winner needs
+HINT_PAIRS = 10  # that make a pose worth a second look, whatever its photometric score
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -24,7 +24,7 @@ class Detection:
     paired: Array  # the numbers of its live keypoints
     explained: Array  # for each live keypoint, whether it lies where the picture agrees
     named: bool
-    weight: float  # of the lead that it grew from
+    weight: float  # of the hypothesis that it grew from
     view: View
 
     def explains(self, keypoints: Array) -> bool:
@@ -72,7 +72,7 @@ def suppress_non_maxima(
             hints.append(detection)
     clear = [detection for detection in winners if detection not in tied]
     refuted = [detection for detection in detections if detection.photometric.differs]
-    refuted += dict.fromkeys(tied)  # where print cannot tell siblings apart, looks must not guess
+    refuted += dict.fromkeys(tied)  # so that embeddings do not guess where print cannot tell
     return _ranked(clear), _ranked(_distinct(hints)), _ranked(refuted)
 
 
@@ -88,7 +88,7 @@ def _is_overruled(detection: Detection, detections: list[Detection]) -> bool:
 
 
 def _distinct(detections: list[Detection]) -> list[Detection]:
-    """The first claim of each object to each place."""
+    """The first detection of each object at each place."""
     kept: list[Detection] = []
     for detection in detections:
         own = (other for other in kept if other.match.object_id == detection.match.object_id)
@@ -99,7 +99,7 @@ def _distinct(detections: list[Detection]) -> list[Detection]:
 
 def _is_tie(winner: Detection, other: Detection) -> bool:
     """Unnamed objects that tie are more likely one thing learned twice than look-alikes."""
-    close = winner.photometric.evidence < CLEAR_LEAD * other.photometric.evidence
+    close = winner.photometric.evidence < CLEAR_MARGIN * other.photometric.evidence
     return (
         close and winner.named and other.named and winner.match.object_id != other.match.object_id
     )

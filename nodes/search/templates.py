@@ -16,6 +16,7 @@ from foveate.nodes.database.view import View, centrality, focus
 
 PATCH_PIXELS = 14_000  # at which a view is compared: more reads smaller words, more slowly
 COARSER = 1.3  # the factor between the sizes at which a view is compared with ever smaller copies
+_LEAST_CELLS = 3  # along each side; fewer give a single row of windows
 MOST_VIEWS = 256  # that keep their templates, at up to half a megabyte each
 
 
@@ -59,7 +60,7 @@ def whole_windows(cells: Array, windows: tuple[int, ...]) -> Array:
 def _make(view: View, box: tuple[int, int, int, int], step: float) -> Template | None:
     x, y, width, height = box
     columns, rows = round(width / step / CELL), round(height / step / CELL)
-    if min(columns, rows) < 3:
+    if min(columns, rows) < _LEAST_CELLS:
         return None
     to_view = similarity(step, x - SLACK * step, y - SLACK * step)
     size = columns * CELL + 2 * SLACK, rows * CELL + 2 * SLACK

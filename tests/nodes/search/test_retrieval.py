@@ -49,7 +49,7 @@ def test_a_stranger_does_not_get_the_id_of_the_only_object(bench, name):
     assert ask(bench)[0].confidence < SURE
 
 
-def test_a_fair_likeness_names_nothing_once_other_objects_are_nearly_as_alike(bench):
+def test_a_fair_similarity_names_nothing_once_other_objects_are_nearly_as_alike(bench):
     bench.catalog.add_object(view(0.72), "cup")
     assert ask(bench)[0].confidence > SURE
     for name in "mug", "beaker", "bowl":
@@ -58,7 +58,7 @@ def test_a_fair_likeness_names_nothing_once_other_objects_are_nearly_as_alike(be
 
 
 @pytest.mark.parametrize("name", ["tea", None])
-def test_print_that_should_have_matched_counts_against_a_likeness(bench, name):
+def test_print_that_should_have_matched_counts_against_a_similarity(bench, name):
     bench.catalog.add_object(view(0.715, 4 * PRINTED), name)
     [plain], [printed] = ask(bench), ask(bench, keypoints=4 * PRINTED)
     assert (plain.printed, printed.printed) == (False, True)
@@ -105,6 +105,6 @@ def test_looks_are_needed_only_while_some_object_is_not_known_by_its_print(bench
 def test_among_many_views_the_shortlist_gives_the_same_best_and_the_tracks_own(bench, monkeypatch):
     ids = [bench.catalog.add_object(view(0.3 + 0.05 * n))[0] for n in range(12)]
     whole = ask(bench, own=ids[0])
-    monkeypatch.setattr("foveate.nodes.search.catalog._SHORTLISTED", 5)
+    monkeypatch.setattr("foveate.nodes.search.view_table._SHORTLISTED", 5)
     assert [c.object_id for c in whole] == [*ids[:-5:-1], ids[0]]
     assert np.allclose(ask(bench, own=ids[0]), whole)
