@@ -1,6 +1,6 @@
 """The things in a photo, as the segmenter finds them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import cv2
@@ -22,6 +22,7 @@ from foveate.nodes.search.retrieval import SURE, retrieve
 _LEAST_SCORE = 0.2  # of a proposal
 _PLAIN_TO_SEE = 0.45  # the score from which a proposal is segmented, whatever its colours
 _LIKE_COLOURS = 0.72  # their similarity to a view's, for a fainter one
+_PROMISING = 0.5  # a rough mask's similarity to any view, below which a better one gets no name
 _LEAST_OBJECTNESS = 0.4
 _EXPLAINED = 0.4  # share of a photo that keypoints may account for, for it to be searched further
 _WITHIN, _SAME_PLACE = 0.7, 0.5  # shares of a proposal, and of the smaller outline, in a match
@@ -72,9 +73,16 @@ def things_in(
         if not any(box_overlap(box, box_of(other)) > _WITHIN * box_area(box) for other in taken)
         and (score >= _PLAIN_TO_SEE or _has_known_colours(catalog, picture, box))
     )
+    found = np.zeros((0, 4))
+
+    def is_promising(rough: Segment) -> bool:
+        new = box_iou(found, box_of(rough.outline)).max(initial=0) < _SETTLED
+        return bool(new and catalog.similarities(rough.embeddings).max() >= _PROMISING)
+
     for box in islice(boxes, _MOST_THINGS):
-        thing = settled_segment(segmenter, picture, box)
+        thing = settled_segment(segmenter, picture, box, is_promising)
         if thing and thing.objectness >= _LEAST_OBJECTNESS:
+            found = np.vstack([found, box_of(thing.outline)])
             yield thing
 
 
@@ -86,13 +94,16 @@ def _has_known_colours(catalog: Catalog, picture: Array, box: Array) -> bool:
     return not colours or catalog.similarities(colours).max() >= _LIKE_COLOURS
 
 
-def settled_segment(segmenter: Segmenter, picture: Array, box: Array) -> Segment | None:
-    """A box that fitted badly, or hid a tilt, is replaced by its mask, once."""
+def settled_segment(
+    segmenter: Segmenter, picture: Array, box: Array, is_promising: Callable[[Segment], bool] = bool
+) -> Segment | None:
+    """A box that fitted badly, or hid a tilt, is replaced by its mask, once, if that may pay."""
     found = segmenter.segment(picture, rectangle(*box))
     if not found or found.objectness <= NO_THING:
         return found
     unsettled = tilt(found.outline) or box_iou(box, box_of(found.outline)) < _SETTLED
-    return segmenter.segment(picture, found.outline) if unsettled else found
+    again = unsettled and is_promising(found)
+    return segmenter.segment(picture, found.outline) if again else found
 
 
 def find_subject(segmenter: Segmenter, picture: Array, bounds: Array) -> Segment | None:
