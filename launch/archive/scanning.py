@@ -5,7 +5,6 @@ some time during its stay, and can then follow it backwards to where it came in.
 a few frames a second and fewer looks, and next to nothing while the picture stands still.
 """
 
-import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -20,8 +19,6 @@ from foveate.archive.job import Job
 from foveate.archive.recordings import PERIOD, Piece
 from foveate.archive.sampling import Sample, samples
 from foveate.archive.summary import summarize
-from foveate.kernels.arrays import Array
-from foveate.kernels.geometry.resizing import shrink
 from foveate.nodes.capture.upright import upright
 from foveate.nodes.features.stage import FeatureStage
 from foveate.nodes.recognition.stage import RecognitionStage
@@ -36,11 +33,7 @@ _EXPLORING = 0.2  # share of a run's fixations
 _MOST_EXPLORING = 6  # in one sample; after a cut, a run spends three times that at once
 _RESTS = (1.0, 4.0)  # seconds between looks at a track: in doubt, and while it fits well
 _MEMORY = 32  # moments through which a thing can be followed back
-_LEAD = 2.0  # seconds before a piece into which it can be, as the piece before may have missed it
-_THUMBNAIL = (80, 60)
-_NOISE = 8  # levels by which no pixel of a thumbnail has changed in a picture that stands still
-_SETTLING = 3.0  # seconds after a change for which every sample is looked at
-_STILL_REST = 2.0  # seconds between looks after that
+_OVERLAP = 2.0  # seconds of the piece before, which may have missed a thing that came late
 _NO_NETWORK = WeightsSettings(enabled=False)
 
 
@@ -70,7 +63,7 @@ class Scanner(Closing):
 
     def _samples(self, piece: Piece, troubles: list[str]) -> Iterator[Sample]:
         """Up to the first of the next piece, so that a visit which goes on overlaps its rest."""
-        start, source = max(piece.start - _LEAD, 0), self._settings.source
+        start, source = max(piece.start - _OVERLAP, 0), self._settings.source
         try:
             with closing(samples(piece.recording, start, source, troubles.append)) as read:
                 for sample in read:
@@ -87,26 +80,23 @@ class Scanner(Closing):
         self._asked: dict[int, tuple[float, bool]] = {}  # by track: when, and whether it was lost
         self._steps = 0
         recent: deque[Moment] = deque()
-        stillness = _Stillness()
         for offset, time, shot in given:
             image = upright(shot.image, self._settings.camera)
-            size = image.shape[1], image.shape[0]
-            picture = working_picture(image, size, self._settings)
             if offset < start - PERIOD / 100:
+                size = image.shape[1], image.shape[0]
+                picture = working_picture(image, size, self._settings)
                 recent.append(Moment(picture, size, [(time, shot.date)]))
-            elif stillness.allows_skipping(picture, time):
-                recent[-1].times[1:] = [(time, shot.date)]
             else:
-                recent.append(Moment(picture, size, [(time, shot.date)]))
-                self._step(image, recent)
+                self._step(Frame(self._steps, time, image, date=shot.date), recent)
             if len(recent) > _MEMORY:
                 yield recent.popleft()
         yield from recent
 
-    def _step(self, image: Array, recent: deque[Moment]) -> None:
-        time, tracker = recent[-1].times[0][0], self._recognition.tracker
-        frame = Frame(self._steps, time, image, feedback=self._feedback, controls=self._controls)
-        attended = self._saliency.step(frame)
+    def _step(self, frame: Frame, recent: deque[Moment]) -> None:
+        time, tracker = frame.time, self._recognition.tracker
+        attended = self._saliency.step(
+            replace(frame, feedback=self._feedback, controls=self._controls)
+        )
         exploring = sum(fixation.purpose == "explore" for fixation in attended.fixations)
         del attended.fixations[_MOST_EXPLORING:exploring]  # they come first, most salient first
         recognized = self._recognition.step(self._features.step(attended))
@@ -115,11 +105,13 @@ class Scanner(Closing):
         feedback = recognized.feedback or Feedback()
         requests = [each for each in feedback.requests if self._grants(each, time)]
         self._feedback = replace(feedback, requests=requests)
-        wanted = self._job.find
-        recent[-1].sightings = [
-            s for s in recognized.result.objects if not wanted or s.id in wanted
-        ]
-        follow_back(tracker.in_view(), recent)
+        scene, wanted = attended.scene, self._job.find
+        if scene.resting:
+            recent[-1].times[1:] = [(time, frame.date)]
+        else:
+            things = [s for s in recognized.result.objects if not wanted or s.id in wanted]
+            recent.append(Moment(scene.picture, scene.size, [(time, frame.date)], things))
+            follow_back(tracker.in_view(), recent)
 
     def _grants(self, request: Request, time: float) -> bool:
         """A track that has just been lost gets its look at once, and the others wait their rest."""
@@ -131,18 +123,3 @@ class Scanner(Closing):
             return False
         self._asked[track.key] = time, track.missed
         return True
-
-
-class _Stillness:
-    def __init__(self) -> None:
-        self._thumbnail: Array | None = None  # as it was at the last change, so that drift adds up
-        self._changed = self._looked = -math.inf
-
-    def allows_skipping(self, picture: Array, time: float) -> bool:
-        thumbnail = shrink(picture, _THUMBNAIL)
-        if self._thumbnail is None or cv2.norm(thumbnail, self._thumbnail, cv2.NORM_INF) > _NOISE:
-            self._thumbnail, self._changed = thumbnail, time
-        if time - self._changed > _SETTLING and time - self._looked < _STILL_REST:
-            return True
-        self._looked = time
-        return False

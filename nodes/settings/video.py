@@ -16,8 +16,8 @@ class VideoSettings(Section, frozen=True):
     # Larger frames are shrunk to this many pixels, though SIFT reads up to twice as finely.
     # More finds smaller objects, and is slower.
     working_pixels: Annotated[int, Meta(ge=10_000)] = 960 * 540
-    # Fixations that explore with keypoints, on average in a 30th of a second. More notices printed
-    # things sooner, and is slower.
+    # Fixations that explore with keypoints, on average in a 30th of a second. With the network,
+    # each is wider and counts as two. More notices printed things sooner, and is slower.
     fixations: Annotated[float, Meta(gt=0, le=6)] = 0.6
     # Thirtieths of a second for which a hidden object keeps its track.
     patience: Annotated[int, Meta(ge=0)] = 30

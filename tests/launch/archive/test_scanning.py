@@ -21,10 +21,12 @@ def test_a_thing_is_followed_back_to_before_it_was_first_looked_at(scan):
 
 def test_a_picture_that_stands_still_is_seldom_looked_at(scan, monkeypatch):
     steps, step = [], FeatureStage.step
-    monkeypatch.setattr(FeatureStage, "step", lambda *given: steps.append(1) or step(*given))
+    monkeypatch.setattr(
+        FeatureStage, "step", lambda *given: steps.append(given[1].scene) or step(*given)
+    )
     [visit] = scan(25, 55)
     assert (visit.start, visit.end) == (23, 55)
-    assert len(steps) < 30  # of 120 samples
+    assert sum(not scene.resting for scene in steps) < len(steps) / 2
 
 
 def test_earlier_pieces_leave_no_trace(scan):
