@@ -203,9 +203,9 @@ class Database(Closing):
         self._settings = settle_weights(self._settings)
         picture = read_image(Path(image)) if isinstance(image, str | PathLike) else image
         if outline is None:
-            looks = refusing.looks_of_subject(picture, box, self._settings)
+            looks = refusing.exemplars_of_subject(picture, box, self._settings)
         else:
-            looks = refusing.looks_within(picture, outline, self._settings)
+            looks = refusing.exemplars_within(picture, outline, self._settings)
         return refusing.reject(self.store, object_id, looks)
 
     def refusals(self) -> list[Refusal]:

@@ -49,7 +49,7 @@ class Scanner(Closing):
         self._recognition = RecognitionStage(self._settings, Path(job.db), learn=False)
         # Proposals are half the cost, and serve only things that keypoints may fail to find.
         catalog = self._recognition.catalog
-        flat = all(map(catalog.is_flat, job.find)) if job.find else not catalog.needs_looks()
+        flat = all(map(catalog.is_flat, job.find)) if job.find else not catalog.needs_embeddings()
         self._attention = replace(self._settings, weights=_NO_NETWORK) if flat else self._settings
 
     def close(self) -> None:

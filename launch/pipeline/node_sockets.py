@@ -99,7 +99,8 @@ class NodeSockets(ExitStack):
 
     def pass_on(self, envelope: Envelope[Any]) -> None:
         """If the next node is absent the envelope is lost, which capture's probes will show."""
-        arena, position = self._arena, envelope.position
+        # The early part of a late envelope's frame is still using the slot.
+        arena, position = None if envelope.late else self._arena, envelope.position
         send(self._outbound, envelope, arena.sharing(position.sent) if arena and position else None)
 
     def report(self, text: str) -> None:

@@ -22,6 +22,7 @@ class OpenedFile:
         self._sql = sql
         self._path = sql.path.absolute()
         self._journal = Path(f"{sql.path.resolve()}-journal")
+        self._log = Path(f"{sql.path.resolve()}-wal")  # where commits go if another tool wants that
         self._status = self._stat()
         self._last_view: int | None = None
         self._samples: list[tuple[int, int]] = []
@@ -34,7 +35,7 @@ class OpenedFile:
     def stamp(self) -> tuple[int, ...] | None:
         """What any further write will change; None while the last one is too recent for that."""
         now = self._stat()
-        if now is None or time.time() - now.st_ctime < _GRAIN:
+        if now is None or time.time() - now.st_ctime < _GRAIN or self._log.exists():
             return None
         return now.st_dev, now.st_ino, now.st_size, now.st_mtime_ns, now.st_ctime_ns
 

@@ -19,7 +19,7 @@ from foveate.nodes.database.view import cut_view
 from foveate.nodes.features.segmentation import Segmenter
 from foveate.nodes.photos.detail import Detail
 from foveate.nodes.photos.explanation import explain
-from foveate.nodes.photos.things import match_by_looks, things_in
+from foveate.nodes.photos.things import match_by_embeddings, things_in
 from foveate.nodes.position.photos import locate_in_photo
 from foveate.nodes.scenes import without_ignored
 from foveate.nodes.search.catalog import Catalog
@@ -93,7 +93,7 @@ class PhotoSearch:
             matches += self._look_closer(survey, outline, features, matches)
         findings = replace(findings, matches=whole_copies(matches, self._catalog))
         reduced = findings.moved(np.linalg.inv(whole.pose))
-        alike = match_by_looks(self._segmenter, self._catalog, whole, reduced)
+        alike = match_by_embeddings(self._segmenter, self._catalog, whole, reduced)
         findings.matches.extend(match.moved(whole.pose) for match in alike)
         events: list[Event] = []
         glances = list(self._sweep(survey, chain(first, survey.fixations), findings, learn, events))

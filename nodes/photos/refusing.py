@@ -21,7 +21,7 @@ from foveate.nodes.settings import StageSettings
 from foveate.stream.errors import InputError
 
 
-def looks_within(
+def exemplars_within(
     image: Array, outline: Sequence[Sequence[float]] | Array, settings: StageSettings
 ) -> list[Exemplar]:
     """The thing in a reported outline."""
@@ -34,7 +34,7 @@ def looks_within(
     return exemplars
 
 
-def looks_of_subject(
+def exemplars_of_subject(
     image: Array, box: Sequence[float] | None, settings: StageSettings
 ) -> list[Exemplar]:
     """The thing that teaching would cut out."""

@@ -9,7 +9,7 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.boxes import box_area, box_iou, box_of, box_overlap
 from foveate.kernels.geometry.homography import rectangle
-from foveate.kernels.geometry.polygons import area, inside, shared_share
+from foveate.kernels.geometry.polygons import area, shared_share
 from foveate.kernels.network.architecture import STEP
 from foveate.kernels.segmentation.proposals import WINDOW_CELLS, distinct, propose, windows
 from foveate.nodes.features.alignment import tilt
@@ -17,7 +17,7 @@ from foveate.nodes.features.segmentation import NO_THING, Segment, Segmenter, co
 from foveate.nodes.photos.detail import Detail
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.findings import Findings, Match
-from foveate.nodes.search.retrieval import SURE, retrieve
+from foveate.nodes.search.retrieval import SURE, retrieve_segment
 
 _LEAST_SCORE = 0.2  # of a proposal
 _PLAIN_TO_SEE = 0.45  # the score from which a proposal is segmented, whatever its colours
@@ -35,7 +35,7 @@ _SMALLEST = 0.015  # share of the bounds
 _OFF_CENTRE = 0.25  # σ of where people put what they teach, in widths and heights
 
 
-def match_by_looks(
+def match_by_embeddings(
     segmenter: Segmenter, catalog: Catalog, whole: Detail, findings: Findings
 ) -> list[Match]:
     """The things that keypoints have not explained, and that look like known objects.
@@ -43,12 +43,14 @@ def match_by_looks(
     `findings` and the matches are in the pixels of `whole`.
     """
     taken = [match.outline for match in findings.matches]
-    if sum(map(area, taken)) > _EXPLAINED * whole.picture[..., 0].size or not catalog.needs_looks():
+    if (
+        sum(map(area, taken)) > _EXPLAINED * whole.picture[..., 0].size
+        or not catalog.needs_embeddings()
+    ):
         return []
     matches, none = [], np.zeros((0, 2), np.float32)
     for thing in things_in(whole.picture, segmenter, catalog, taken):
-        count = int(inside(thing.outline, whole.keypoints.xy).sum())
-        for best in retrieve(catalog, thing.embeddings, count, findings, thing.outline)[:1]:
+        for best in retrieve_segment(catalog, thing, whole.keypoints.xy, findings)[:1]:
             place = np.eye(3), thing.outline, best.confidence, none, none
             matches += [Match(best.object_id, best.view_id, *place)] * (best.confidence >= SURE)
     kept = []

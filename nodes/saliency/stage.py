@@ -113,12 +113,12 @@ class SaliencyStage:
 
     def _take_up(self, frame: Frame) -> None:
         """New objects, or new controls, may make something of a picture that has not changed."""
-        aims = frame.controls.learn, frame.controls.find
-        if aims != self._aims or frame.feedback.edition != self._edition:
-            self._aims = aims
+        feedback, aims = frame.feedback, (frame.controls.learn, frame.controls.find)
+        anew = feedback.edition != self._edition or self._stillness.has_lost_all(feedback.objects)
+        if anew or aims != self._aims:
             self._stillness.wake()
-        if frame.feedback.edition != self._edition:
-            self._edition = frame.feedback.edition
+        self._aims, self._edition = aims, feedback.edition
+        if anew:
             self._inhibition.lift()
             if self._proposer:
                 self._proposer.lift()

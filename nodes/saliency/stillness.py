@@ -17,7 +17,11 @@ class Stillness:
         self._objects = 0
 
     def wake(self) -> None:
-        self._still = 0.0
+        self._still, self._objects = 0.0, 0
+
+    def has_lost_all(self, objects: int) -> bool:
+        """Whether every object has just gone from a still picture, as when a node restarts."""
+        return self._still > _REST and objects == 0 < self._objects
 
     def allows_rest(self, grey: Array, objects: int, elapsed: float) -> bool:
         """Call for each frame, with its thumbnail and the number of objects in view."""

@@ -129,7 +129,7 @@ class Catalog:
         """The similarity of each slot's view to these embeddings."""
         return self._table.similarities(embeddings)
 
-    def needs_looks(self) -> bool:
+    def needs_embeddings(self) -> bool:
         """Whether any object needs embeddings to be found, because it is not known to be flat."""
         return not all(map(self.is_flat, self._views))
 

@@ -37,6 +37,9 @@ def test_a_still_picture_rests_until_something_comes_or_is_taught(studio):
         studio.teach(oats=oats)
         assert names(watch(0.8)[-1]) == ["oats", "tea"]
         watch(5)
+        recognizer._recognition.rewind()  # as a restart of that node does
+        assert names(watch(0.8)[-1]) == ["oats", "tea"]
+        watch(5)
         things[0] = rice, 510, 280
         assert names(watch(0.4)[-1]) == ["oats", "rice"]
 

@@ -97,9 +97,9 @@ def test_colour_alone_names_nothing(bench):
 def test_looks_are_needed_only_while_some_object_is_not_known_by_its_print(bench):
     tea, _ = bench.catalog.add_object(replace(view(0.9), taught=True, agreed=True), "tea")
     bench.catalog.add_view(tea, view(0.8))
-    assert not bench.catalog.needs_looks()
+    assert not bench.catalog.needs_embeddings()
     bench.catalog.add_object(view(0.5), "cup")
-    assert bench.catalog.needs_looks()
+    assert bench.catalog.needs_embeddings()
 
 
 def test_among_many_views_the_shortlist_gives_the_same_best_and_the_tracks_own(bench, monkeypatch):
