@@ -30,7 +30,6 @@ _HOPE = 0.1  # the confidence from which another look may well name a thing
 _WHOLE = 0.55  # the inlier ratio at which even a doubtful match begins a track
 _CLEARLY_BETTER = 0.03  # of the photometric score
 _DRIFTED = 0.55  # the similarity to its object below which a track is in doubt
-_OUTCLASSED = 0.05  # of similarity, by which another object must fit a track better than its own
 
 
 @dataclass(slots=True)
@@ -114,21 +113,19 @@ class Identifier:
         if own and own.similarity < _DRIFTED:
             track.doubt()
             self.scheduler.hasten(track)
-            if own.printed:  # and yet no print fits
-                track.lose()
         else:
             track.doubts = 0
         if not candidates or (best := candidates[0]).confidence < SURE:
             return
         if best is own:
             track.sureness = max(track.sureness, best.confidence)
-        elif own is None:
-            if best.is_copy or all(t.object_id != best.object_id for t in self.tracker.held()):
-                self.tracker.name(track, best.object_id, best.confidence)
-        elif not track.first_visit and best.similarity > own.similarity + _OUTCLASSED:
+        elif own is None and (best.is_copy or not self._is_in_view(best.object_id)):
             self.tracker.name(track, best.object_id, best.confidence)
         if track.object_id == best.object_id and not track.planar:
             track.view_id = best.view_id
+
+    def _is_in_view(self, object_id: int) -> bool:
+        return any(track.object_id == object_id for track in self.tracker.held())
 
     def _unexplained(self, keypoints: Keypoints) -> Keypoints:
         for track in self.tracker.held():

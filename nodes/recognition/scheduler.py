@@ -1,9 +1,8 @@
 """Ranks every wish for a look, against one budget."""
 
-import math
 from dataclasses import dataclass
 
-from foveate.kernels.geometry.polygons import area, scaled
+from foveate.kernels.geometry.polygons import scaled
 from foveate.nodes.budget import Budget
 from foveate.nodes.recognition.tracking.tracks import Track
 from foveate.nodes.settings.video import FEEDBACK_LAG, TICK
@@ -15,7 +14,6 @@ _AT_ONCE = 2  # in a 30th of a second
 _RESTS = (0.12, 4.0)  # seconds between the looks at a track: the least and the most
 _LONGEST_STRAIN = 0.4  # the most while it fits poorly
 _LOOSE = 1.08  # times a track's size
-_TURNED = 0.1  # the log of a change in area, since the last look, that calls for another
 _FIRM_REST = 8.0  # the most while a stored view's print vouches for it
 
 
@@ -23,7 +21,6 @@ _FIRM_REST = 8.0  # the most while a stored view's print vouches for it
 class _Wish:
     asked: float  # when
     frame: int
-    area: float
     rest: float = _RESTS[0]
     strained: bool = False
 
@@ -55,16 +52,10 @@ class Scheduler:
         self._budget.advance(elapsed)
         self._second_looks.advance(elapsed)
         self._wishes = {
-            t: self._wishes.get(t) or _Wish(now, self._frame - FEEDBACK_LAG, area(t.outline) + 1)
-            for t in tracks
+            t: self._wishes.get(t) or _Wish(now, self._frame - FEEDBACK_LAG) for t in tracks
         }
         for track, wish in self._wishes.items():
-            turned = (
-                learning
-                and track.firm
-                and abs(math.log(max(area(track.outline), 1) / wish.area)) > _TURNED
-            )
-            if turned or (track.strained and not wish.strained):
+            if track.strained and not wish.strained:
                 wish.rest = _RESTS[0]
             wish.strained = track.strained
         # An answer takes some frames to come, whatever the frame rate.
@@ -89,7 +80,7 @@ class Scheduler:
         wish = self._wishes[track]
         longest = _LONGEST_STRAIN if track.strained else _FIRM_REST if track.firm else _RESTS[1]
         patient = 4 if track.firm and not learning else 2.5
-        wish.asked, wish.frame, wish.area = now, self._frame, area(track.outline) + 1
+        wish.asked, wish.frame = now, self._frame
         wish.rest = min(wish.rest * patient, longest if track.object_id else _RESTS[1])
         # Print is cheaper to check than a mask is to make.
         printed = track.planar and (not self._network or (track.planar.held and not learning))

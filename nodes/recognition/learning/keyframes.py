@@ -57,16 +57,6 @@ def is_appendage(track: Track, tracks: list[Track]) -> bool:
     return any(overlap(reach, other.outline) >= 1 for other in larger if other.object_id)
 
 
-def moves_within(part: Track, whole: Track) -> bool:
-    """At rest, a thing inside another's outline may just as well lie on it."""
-    speed, gap = np.hypot(*whole.velocity), np.hypot(*(whole.velocity - part.velocity))
-    return bool(
-        whole.moving
-        and speed > 1.3 * gap
-        and overlap(part.outline, whole.outline) > (1 - _SHARED) * area(part.outline)
-    )
-
-
 def is_keyframe(track: Track, region: Region, candidates: list[Candidate], *, named: bool) -> bool:
     """Whether the track's id is certain, and yet its object's views do not cover this look."""
     own = next((c for c in candidates if c.object_id == track.object_id), None)

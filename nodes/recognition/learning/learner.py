@@ -77,8 +77,6 @@ class Learner:
             return None
         last = self._votes.pop(track, None)
         if not self._is_worth_storing(track, region, candidates, findings, pictures):
-            if last and last.count > 1 and not track.object_id:
-                self._votes[track] = replace(last, count=last.count - 1)
             return None
         votes = _Votes(region, last.count + 1 if last and _agree(last.region, region) else 1)
         # A view of a tracked object needs one mask less, because the track is evidence too.
@@ -136,13 +134,6 @@ class Learner:
         if other and other.is_copy and not other.printed:
             self.merging.prove(track.object_id, other.object_id, now)
 
-    def _carried_part(self, whole: Track) -> Track | None:
-        """An emblem or a label that was learned just before the thing that bears it."""
-        parts = (
-            t for t in self._tracker.held() if t.first_visit and not self._catalog.name(t.object_id)
-        )
-        return next((part for part in parts if keyframes.moves_within(part, whole)), None)
-
     def _store(self, track: Track, region: Region, pictures: Pictures) -> None:
         self.make_room()
         keypoints, none = Keypoints(region.table, region.descriptors), np.zeros(0)
@@ -150,10 +141,6 @@ class Learner:
             pictures.scene.picture, region.outline, keypoints, none, embeddings=region.embeddings
         )
         view = replace(view, features=look(view.image, "itti").features_within(view.outline))
-        if not track.object_id and (part := self._carried_part(track)):
-            self._tracker.end(part)
-            self._tracker.name(track, part.object_id, _SURENESS)
-            track.first_visit = True
         if track.object_id:
             view_id = self._catalog.add_view(track.object_id, view)
         else:
