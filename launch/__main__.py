@@ -1,5 +1,6 @@
 """`foveate` and `python -m foveate`: Ctrl-C is taken care of before anything slow is imported."""
 
+import gc
 import os
 import signal
 import sys
@@ -34,6 +35,8 @@ def main() -> None:
         if interrupted or isinstance(error, KeyboardInterrupt):
             sys.exit(_INTERRUPTED)
         raise
+    finally:
+        gc.freeze()  # Python's last collections take a tenth of a second, and save nothing
 
 
 if __name__ == "__main__":

@@ -55,6 +55,7 @@ class Feedback(Struct):
     edition: int = 0  # rises when another process adds to the database
     target: Array | None = None  # what the object to find looks like
     objects: int = 0  # in view
+    room: int | None = None  # the most fixations that a live frame has time for
 
 
 class Header(Struct, frozen=True):
@@ -138,6 +139,7 @@ class Region(Struct):
     outline: Array
     table: Array
     descriptors: Array
+    seconds: float = 0.0  # that it took to describe
     # The rest is for the purpose "segment" only.
     objectness: float = 0.0  # the expected overlap of the outline with one whole thing
     person: float = 0.0  # the chance that it is part of a person

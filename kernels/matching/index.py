@@ -26,7 +26,7 @@ class Tree(NamedTuple):
     sizes: Array  # (leaves,) int32
     signatures: Array  # (entries, 64) int8; leaf n starts at entry n · LEAF
     labels: Array  # (entries,) int32
-    places: Array  # (entries, 4) float32: x, y, scale, angle
+    places: Array  # (entries,) int64, each four float16: x, y, scale, angle
 
 
 class Neighbours(NamedTuple):
@@ -34,7 +34,7 @@ class Neighbours(NamedTuple):
 
     distances: Array  # (N, count) int32, squared
     labels: Array  # (N, count) int32
-    places: Array  # (N, count, 4) float32
+    places: Array  # (N, count, 4) float16
 
 
 class Index:
@@ -50,8 +50,8 @@ class Index:
         """Add entries. Those no longer wanted give up their room as leaves fill."""
         if self._leaves + len(signatures) > len(self._tree.sizes):
             self._grow(2 * (self._leaves + len(signatures)))
-        places, own = np.array(places, np.float32, order="C"), np.empty(len(places), np.int32)
-        own[:] = labels
+        places = np.array(places, np.float16, order="C").view(np.int64).ravel()
+        own = np.full(len(places), labels, np.int32)
         self._leaves = _add(*self._tree, self._leaves, signatures, places, own, wanted)
 
     def search(self, signatures: Array, wanted: Array, count: int, leaves: int) -> Neighbours:
@@ -59,8 +59,8 @@ class Index:
         distances = np.full((len(signatures), count), NOBODY, np.int32)
         entries = np.zeros_like(distances)
         _search(*self._tree[:4], signatures, wanted, leaves, distances, entries)
-        tree = self._tree
-        return Neighbours(distances, tree.labels.take(entries), tree.places.take(entries, axis=0))
+        places = self._tree.places.take(entries)[..., None].view(np.float16)
+        return Neighbours(distances, self._tree.labels.take(entries), places)
 
     def _grow(self, leaves: int) -> None:
         grown = _empty_tree(leaves)
@@ -76,7 +76,7 @@ def _empty_tree(leaves: int) -> Tree:
         np.zeros(leaves, np.int32),
         np.zeros((leaves * LEAF, SIGNATURE), np.int8),
         np.zeros(leaves * LEAF, np.int32),
-        np.zeros((leaves * LEAF, 4), np.float32),
+        np.zeros(leaves * LEAF, np.int64),
     )
 
 
@@ -106,9 +106,7 @@ def _add(
         leaf = ~node
         entry = leaf * LEAF + sizes[leaf]
         copy_signature(signatures, entry, new_signatures, i)
-        for k in range(4):
-            places[entry, k] = new_places[i, k]
-        labels[entry] = new_labels[i]
+        places[entry], labels[entry] = new_places[i], new_labels[i]
         sizes[leaf] += 1
         if sizes[leaf] == LEAF:
             _split(branches, sizes, signatures, labels, places, leaf, leaves, wanted)
@@ -175,9 +173,7 @@ def _split(
             home = fresh if signatures[entry, axis] >= threshold else leaf
             moved = home * LEAF + sizes[home]
             copy_signature(signatures, moved, signatures, entry)
-            for k in range(4):
-                places[moved, k] = places[entry, k]
-            labels[moved] = labels[entry]
+            places[moved], labels[moved] = places[entry], labels[entry]
             sizes[home] += 1
 
 

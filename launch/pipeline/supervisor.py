@@ -245,12 +245,15 @@ class Pipeline(Closing):
 
     def _listen(self, monitor: Monitor, results: Socket) -> Ending | None:
         members = {member.channel.fileno(): member for member in monitor.members.values()}
-        ready, _, broken = zmq.select([results, *members], [], list(members), TICK)
+        poller = zmq.Poller()
+        for socket in results, *members:
+            poller.register(socket, zmq.POLLIN)
+        ready = dict(poller.poll(round(1000 * TICK)))
         if results in ready and (
             ending := self._accept(monitor, receive(results, Envelope[Recognized]))
         ):
             return ending
-        for descriptor in members.keys() & {*ready, *broken}:
+        for descriptor in members.keys() & ready:
             monitor.listen(members[descriptor])
         if STAGES[-1] not in monitor.members:
             return monitor.ending

@@ -1,5 +1,6 @@
 """The features stage: the mask or the shape at each fixation, its embeddings and its keypoints."""
 
+import time
 from functools import partial
 
 import numpy as np
@@ -43,7 +44,7 @@ class FeatureStage:
     def send_ahead(self, attended: Attended) -> Described | None:
         """The frame without its regions, if the next result comes soon enough to carry those."""
         frame, scene = attended.frame, attended.scene
-        soon = scene.previous >= 0 and scene.elapsed <= SOON
+        soon = frame.number > 0 and scene.elapsed <= SOON
         if not (soon and attended.fixations) or scene.saliency is not None:  # layers show regions
             return None
         self._ahead = attended
@@ -53,7 +54,10 @@ class FeatureStage:
         frame, scene = attended.frame, attended.scene
         image = halve(frame.image, self._settings.video.finest_pixels)  # as capture may have
         solids = None if frame.depth is None else Solids(frame.depth, scene.picture)
-        regions = [self._describe(f, scene, image, solids) for f in attended.fixations]
+        regions = []
+        for fixation in attended.fixations:
+            start, region = time.perf_counter(), self._describe(fixation, scene, image, solids)
+            regions.append(replace(region, seconds=time.perf_counter() - start))
         if attended is self._ahead:
             bare = replace(frame, image=NO_IMAGE, depth=None)
             return Described(bare, replace(scene, picture=NO_IMAGE), regions, "late")

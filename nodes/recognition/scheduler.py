@@ -47,7 +47,9 @@ class Scheduler:
         elapsed: float,
         *,
         learning: bool,
+        room: int | None = None,
     ) -> list[Request]:
+        """`room` is how many fixations a frame has time for. These take up to half of it."""
         self._frame += 1
         self._budget.advance(elapsed)
         self._second_looks.advance(elapsed)
@@ -69,6 +71,8 @@ class Scheduler:
             key=lambda track: -urgency[track] * _weight(track),
         )
         most = min(round(_AT_ONCE * max(elapsed / TICK, 1)), int(self._budget.left))
+        if room is not None:
+            most = min(most, (room + self._frame % 2) // 2)
         requests = [self._ask(track, now, learning=learning) for track in due[:most]]
         if hints and len(requests) < most and self._second_looks.left >= 1:
             self._second_looks.left -= 1

@@ -1,5 +1,6 @@
 """The recognition stage: follow what is known, search each region, and learn what is new."""
 
+import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from foveate.nodes.features.weights import weights_file
 from foveate.nodes.recognition.identification import Identifier
 from foveate.nodes.recognition.inspection import inspect
 from foveate.nodes.recognition.learning.learner import Learner
+from foveate.nodes.recognition.pacing import Pacing
 from foveate.nodes.recognition.recorder import VisitRecorder
 from foveate.nodes.recognition.reporting import Reporter
 from foveate.nodes.recognition.scheduler import Scheduler
@@ -67,7 +69,7 @@ class RecognitionStage:
         self._learner = Learner(
             self.catalog, self.tracker, video, self._events, network=self._network
         )
-        self._scheduler = Scheduler(network=self._network)
+        self._scheduler, self._pacing = Scheduler(network=self._network), Pacing()
         self._identifier: Identifier | None = None
         self._glances: list[Glance] = []  # like the events, they go out with the next result
         self._now = 0.0
@@ -114,30 +116,31 @@ class RecognitionStage:
 
     def finish(self, described: Described) -> Feedback:
         """Examine the regions of the frame that was last followed, and plan the next looks."""
-        requests = []
+        requests, room, elapsed = [], None, described.scene.elapsed
         if identifier := self._identifier:
-            scene = identifier.pictures.scene
-            self._glances += [
-                glance(r.fixation, self._examine(identifier, r), scene) for r in described.regions
-            ]
+            for region in described.regions:
+                start, outcome = time.perf_counter(), self._examine(identifier, region)
+                self._pacing.note(region.seconds + time.perf_counter() - start)
+                self._glances.append(glance(region.fixation, outcome, identifier.pictures.scene))
             self.tracker.drop_doubles()
+            room = None if described.frame.captured is None else self._pacing.room(elapsed)
             learning = identifier.learner is not None
             requests = self._scheduler.plan(
-                self.tracker.tracks, identifier.hints, self._now, scene.elapsed, learning=learning
+                self.tracker.tracks, identifier.hints, self._now, elapsed, learning=learning, room=room
             )
         followed = [track.outline for track in self.tracker.tracks if not track.strained]
         target, objects = (
             self._describe_target(described.frame.controls.find),
             len(self.tracker.in_view()),
         )
-        return Feedback(self._last, followed, requests, self._edition, target, objects)
+        return Feedback(self._last, followed, requests, self._edition, target, objects, room)
 
     def _follow(self, frame: Frame, scene: Scene, *, cut: bool) -> Identifier:
         self._now += scene.elapsed
         learning = self._may_learn and frame.controls.learn and self._has_room()
         pictures = Pictures(scene, self._now)
         if cut:
-            self._scheduler = Scheduler(network=self._network)
+            self._scheduler, self._pacing = Scheduler(network=self._network), Pacing()
         self.tracker.follow(pictures, cut=cut)
         learner = self._learner if learning else None
         if learner:

@@ -143,10 +143,11 @@ class SaliencyStage:
         self._inhibition.advance(movement, feedback.followed, scene.elapsed)
         fixations = [_fixate(request) for request in feedback.requests]
         room = round(_AT_ONCE * max(scene.elapsed / TICK, 1))
+        room = min(room, feedback.room or room)
         if self._proposer:
             self._proposer.advance(scene, self._inhibition.changed, learning=frame.controls.learn)
             self._proposer.look(scene, feedback.followed)
-            boxes = self._proposer.take(room - max(len(fixations), 1))
+            boxes = self._proposer.take(room - max(len(fixations), room > 1))  # one may explore
             fixations += [
                 replace(_fixate(Request("segment", rectangle(*box))), proposal=score)
                 for box, score in boxes
@@ -173,7 +174,7 @@ class SaliencyStage:
     def _bring_forward(self, feedback: Feedback, size: tuple[int, int]) -> Feedback:
         """Move the places in the feedback to where they are now; a cut since then voids them."""
         if feedback.frame < self._flows[0][0]:
-            return Feedback(target=feedback.target)
+            return Feedback(target=feedback.target, room=feedback.room and 1)
         flows = [flow for number, flow in self._flows if number > feedback.frame]
 
         outlines = [*feedback.followed, *(request.outline for request in feedback.requests)]

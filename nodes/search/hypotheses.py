@@ -49,7 +49,7 @@ def shortlist(
     order = np.flatnonzero(np.bincount(slots)[slots] >= SMALLEST_GROUP)
     order = order[np.argsort(slots[order] - weights[order] / np.float64(2), kind="stable")]
     slots, rows = slots[order], rows[order]
-    stored, places = near.places[rows, ranks[order]], live.table[rows]
+    stored, places = near.places[rows, ranks[order]].astype(np.float32), live.table[rows]
     weights = weights[order] * np.sqrt(catalog.centrality(slots, stored[:, :2]))
     groups, totals = group_pairs(slots, stored, places, weights)
     group_slots = np.zeros(len(totals), np.int32)
