@@ -68,8 +68,9 @@ class Identifier:
         if region.embeddings:
             track = continued_by_mask(region, self.tracker.tracks, self.pictures.now)
         if asked and asked is not track and not asked.firm:
+            if not asked.missed:  # a lost track is looked for less and less often
+                self.scheduler.hasten(asked)
             asked.doubt()
-            self.scheduler.hasten(asked)
         if track is None:
             if not region.embeddings:
                 return "plain"

@@ -17,17 +17,12 @@ from foveate.stream.messages import Scene
 
 LEAST_SCORE = 0.3
 MOST_PERSON = 0.5  # of a proposal's middle
-_RESTS = (
-    0.15,
-    0.9,
-    8.0,
-)  # seconds after a change, for the whole and for a corner; the longest
+_RESTS = (0.15, 0.9, 8.0)  # seconds after a change, for the whole and for a corner; the longest
 _WINDOWS = (4.5, 3, 5)  # each second, saved up, and after a cut
 _BOXES = (10.0, 12, 24)  # handed on to be segmented, likewise
-_IDLE, _IDLE_BOXES = (
-    0.2,
-    12,
-)  # while nothing is learned: share of both rates; the most boxes
+_IDLE, _IDLE_BOXES = 0.2, 12  # while nothing is learned: share of both rates; the most boxes
+_LIKELY = 0.7  # the score from which a proposal may spend the last of those
+_RESERVE = 12  # boxes that it must leave, for each unit by which it scores less
 _NEW_GROUND = 0.1  # share of the picture that the camera must pan to make a change
 _LIFE = 1.0  # seconds for which a proposal waits
 _RETRIES = (0.5, 2.0)  # seconds before its place is proposed again: while learning, and while not
@@ -138,6 +133,9 @@ class Proposer:
         """The best boxes that wait, with their scores."""
         most = max(min(most, int(self._box_budget.left)), 0)
         best = sorted((w for w in self._waiting if w.score), key=_precedence)[:most]
+        if not self._learning:  # boxes are scarce, so doubtful ones leave some for an arrival
+            left = self._box_budget.left
+            best = [w for n, w in enumerate(best, 1) if left - n >= _RESERVE * (_LIKELY - w.score)]
         taken = [(waiting.box, waiting.score) for waiting in best]
         for waiting in best:
             waiting.score, waiting.life = 0.0, _RETRIES[not self._learning]

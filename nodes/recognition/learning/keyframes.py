@@ -17,6 +17,7 @@ _LARGEST = 0.75  # share of the picture; more is a scene, not a thing
 _SMEAR = 0.45  # of the picture's side, each second: an ordinary shutter blurs what is faster
 _TOUCH, _MUCH_LARGER = 1.3, 3.0  # times an outline's size, and its area
 _SHARED = 0.15  # share of a neighbour that a mask may take in
+_MOST = 0.7  # the same for a first view, whose thing may be in front of its neighbour
 _COVERED = 0.84  # the similarity from which a stored view serves
 _ALIKE = 0.92  # the same, where there is print that no view places
 _CERTAIN = 0.8  # the sureness from which a track may teach its object
@@ -47,6 +48,15 @@ def takes_in_neighbour(region: Region, track: Track, tracks: list[Track]) -> boo
         > _SHARED * min(area(other.outline), area(region.outline))
         for other in tracks
         if other is not track and other.object_id and box_overlap(other.box, box) > 0
+    )
+
+
+def is_group(track: Track, tracks: list[Track]) -> bool:
+    """Whether it takes in a known thing that is still in sight, and too large to be its part."""
+    return any(
+        overlap(track.outline, other.outline) > _MOST * area(other.outline)
+        for other in tracks
+        if other.object_id and _MUCH_LARGER * other.bulk > track.bulk
     )
 
 

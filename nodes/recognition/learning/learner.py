@@ -120,6 +120,7 @@ class Learner:
             return (
                 findings.finished
                 and track.wholeness >= self._settings.least_objectness
+                and not keyframes.is_group(track, self._tracker.held())
                 and not keyframes.is_appendage(track, self._tracker.held())
             )
         named = self._catalog.name(track.object_id) is not None
