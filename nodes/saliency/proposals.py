@@ -20,9 +20,10 @@ MOST_PERSON = 0.5  # of a proposal's middle
 _RESTS = (0.15, 0.9, 8.0)  # seconds after a change, for the whole and for a corner; the longest
 _WINDOWS = (4.5, 3, 5)  # each second, saved up, and after a cut
 _BOXES = (10.0, 12, 24)  # handed on to be segmented, likewise
-_IDLE, _IDLE_BOXES = 0.2, 12  # while nothing is learned: share of both rates; the most boxes
-_LIKELY = 0.7  # the score from which a proposal may spend the last of those
-_RESERVE = 12  # boxes that it must leave, for each unit by which it scores less
+# While nothing is learned, there are fewer of both, and a doubtful box counts as several.
+_IDLE_WINDOWS, _IDLE_BOXES = 0.2, 0.4  # shares of those rates
+_LIKELY = 0.65  # the score from which a box counts as one
+_DOUBT = 20  # boxes more, for each unit by which it scores less
 _NEW_GROUND = 0.1  # share of the picture that the camera must pan to make a change
 _LIFE = 1.0  # seconds for which a proposal waits
 _RETRIES = (0.5, 2.0)  # seconds before its place is proposed again: while learning, and while not
@@ -75,10 +76,8 @@ class Proposer:
 
     def advance(self, scene: Scene, changed: Array, *, learning: bool) -> None:
         """`changed` marks the cells of a map over the picture in which something has happened."""
-        for budget in self._window_budget, self._box_budget:
-            budget.advance(scene.elapsed * (1 if learning else _IDLE))
-        if not learning:
-            self._box_budget.left = min(self._box_budget.left, _IDLE_BOXES)
+        self._window_budget.advance(scene.elapsed * (1 if learning else _IDLE_WINDOWS))
+        self._box_budget.advance(scene.elapsed * (1 if learning else _IDLE_BOXES))
         self._learning, self._changed = learning, changed
         width, height = self._size
         x, y = project(scene.camera, np.array([width / 2, height / 2]))[0].tolist()
@@ -131,15 +130,13 @@ class Proposer:
 
     def take(self, most: int) -> list[tuple[Array, float]]:
         """The best boxes that wait, with their scores."""
-        most = max(min(most, int(self._box_budget.left)), 0)
-        best = sorted((w for w in self._waiting if w.score), key=_precedence)[:most]
-        if not self._learning:  # boxes are scarce, so doubtful ones leave some for an arrival
-            left = self._box_budget.left
-            best = [w for n, w in enumerate(best, 1) if left - n >= _RESERVE * (_LIKELY - w.score)]
-        taken = [(waiting.box, waiting.score) for waiting in best]
-        for waiting in best:
-            waiting.score, waiting.life = 0.0, _RETRIES[not self._learning]
-        self._box_budget.left -= len(best)
+        taken: list[tuple[Array, float]] = []
+        for waiting in sorted((w for w in self._waiting if w.score), key=_precedence):
+            price = 1 if self._learning else 1 + _DOUBT * max(_LIKELY - waiting.score, 0)
+            if len(taken) < most and price <= self._box_budget.left:
+                self._box_budget.left -= price
+                taken.append((waiting.box, waiting.score))
+                waiting.score, waiting.life = 0.0, _RETRIES[not self._learning]
         return taken
 
 

@@ -119,7 +119,8 @@ class Decoder:
         return Feed(self._name, shots, format, rate, total or None, self._endless)
 
     def _shots(self, clockless: bool) -> Shots:
-        convert, zero, metadata = Converter(), None, self._container.metadata
+        convert = Converter(float(self._stream.sample_aspect_ratio or 1))
+        zero, metadata = None, self._container.metadata
         start, began = first_time(metadata), video_date(metadata)
         with self._container:
             for frame in self._frames():

@@ -12,6 +12,7 @@ import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from foveate.kernels.arrays import Array
+from foveate.nodes.capture.sources.profiles import transform_to_srgb
 from foveate.stream.errors import InputError, is_out_of_memory
 
 MAX_PIXELS = 256_000_000  # phones take photos of 200 million
@@ -114,13 +115,18 @@ def _too_large(what: str) -> InputError:
 
 
 def _decode(photo: Image.Image, file: BinaryIO) -> Array:
-    if photo.format in ("JPEG", "MPO") and photo.mode in ("RGB", "L"):
+    if "transparency" in photo.info and photo.mode == "RGB":  # one colour, which may be changed
+        photo = photo.convert("RGBA")
+    transform = transform_to_srgb(photo)
+    if photo.format in ("JPEG", "MPO") and photo.mode in ("RGB", "L") and not transform:
         # OpenCV decodes straight to upright BGR, which saves two copies of a large photo.
         file.seek(0)
         image = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_COLOR)
         if image is not None:
             return image
     ImageOps.exif_transpose(photo, in_place=True)
+    if transform:
+        photo = transform.apply(photo)
     if photo.mode.startswith(("I", "F")):  # deep grey, which Pillow would clip instead of scaling
         grey = np.nan_to_num(np.asarray(photo, np.float32))
         white = 1 if photo.mode == "F" else 2 ** bits_in_use(grey) - 1

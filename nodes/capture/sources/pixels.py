@@ -1,5 +1,6 @@
-"""Decoded video frames as upright 8-bit BGR."""
+"""Decoded video frames as upright 8-bit BGR, with square pixels."""
 
+import math
 import threading
 from functools import cache, lru_cache
 
@@ -11,6 +12,7 @@ from av.filter import Graph
 from foveate.kernels.arrays import Array
 from foveate.nodes.capture.sources.images import as_bgr
 
+_UNEVEN, _ABSURD = 0.02, 1.2  # logs of a pixel's aspect: less is rounding, and more a wrong tag
 _PQ, _HLG, _BT2020 = 16, 18, 9  # code points of ITU-T H.273
 _WHITE_NITS = 203  # HDR's paper white (ITU-R BT.2408)
 _KNEE = 0.5  # the share of paper white above which highlights are compressed
@@ -24,7 +26,9 @@ _BT2020_TO_BT709 = np.array(
 class Converter:
     """Converts the frames of one stream, whose size and format may change."""
 
-    def __init__(self) -> None:
+    def __init__(self, aspect: float = 1.0) -> None:
+        """`aspect` is a pixel's width over its height."""
+        self._aspect = aspect if _UNEVEN < abs(math.log(aspect)) < _ABSURD else None
         self._turn: tuple[bool, bool, bool] | None = None
 
     def __call__(self, frame: av.VideoFrame) -> Array:
@@ -38,6 +42,8 @@ class Converter:
             image = as_bgr(image)
         if frame.color_trc in (_PQ, _HLG):
             image = _tone_mapped(image, frame.color_trc, frame.color_primaries)
+        if self._aspect:
+            image = cv2.resize(image, (math.ceil(frame.width * self._aspect), frame.height))
         return _upright(image, *self._turn)
 
 
