@@ -54,7 +54,7 @@ class Identifier:
             self._search_track(region, keypoints, track)
             return "unknown" if track.missed else "recognized"
         rest = self._unexplained(keypoints)
-        findings = self._search(region, rest)
+        findings = self._search(region, rest, brief=region.fixation.purpose == "explore")
         if region.fixation.purpose == "explore" and region.fixation.fresh:
             self.hints += [Request("check", hint.outline) for hint in findings.hints[:1]]
             if self.learner and not findings.matches:
@@ -138,7 +138,7 @@ class Identifier:
         own = [track.object_id] if track.object_id else []
         if own and (track.strained or not track.firm):
             self._search(region, keypoints, only=own)
-        return self._search(region, keypoints, without=own)
+        return self._search(region, keypoints, without=own, brief=track.firm)
 
     def _search(
         self,
@@ -146,11 +146,11 @@ class Identifier:
         keypoints: Keypoints,
         only: Collection[int] | None = None,
         without: Collection[int] = (),
+        brief: bool = False,
     ) -> Findings:
         if len(keypoints) < PLAIN:
             return Findings()
         picture, fixation = self.pictures.scene.picture, region.fixation
-        brief = fixation.purpose == "explore"
         findings = self.finder.find(
             picture, keypoints, fixation.features, only=only, without=without, brief=brief
         )

@@ -77,7 +77,7 @@ class Finder:
     ) -> Findings:
         """Search some of a BGR picture's keypoints, whose pre-attentive vector is `features`.
 
-        A `brief` search makes half the attempts, for a place that is searched again after a hint.
+        A `brief` search makes half the attempts, where a find is unlikely.
         """
         catalog, settings = self._catalog, self._brief if brief else self._settings
         wanted = catalog.select(only, without)
