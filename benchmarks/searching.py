@@ -14,7 +14,7 @@ lazy import distributed
 import foveate
 from benchmarks import films
 from benchmarks.measuring import megabytes, started
-from foveate.nodes.database.visits import Stays, Visit
+from foveate.nodes.database.visits import OpenVisits, Visit
 
 SHORT = 60  # seconds of film, which are two workers' pieces
 SHORTEST, TOLERANCE = 2.0, 0.5  # seconds: of a visit that counts, and of each of its ends
@@ -38,7 +38,8 @@ def search(bench):
 
 def agreement(bench):
     """A search's visits beside those of a full replay"""
-    counts = "Found", "Start within 0.5 s", "End within 0.5 s", "Not in the replay"
+    ends = "Starts: within 0.5 s / earlier / later", "Ends: within 0.5 s / earlier / later"
+    counts = "Found", *ends, "Not in the replay"
     yield "Film", "The replay's visits of 2 s or more", *counts
     for name, film, db in _cases(bench):
         results = msgspec.convert(_replay(bench, film, db).results, list[foveate.Result])
@@ -99,24 +100,27 @@ def _speeds(bench, name, film, db, replay_seconds=None, *, cluster=False):
 
 
 def _visits_of(results):
-    stays = Stays(None, None)
+    stays = OpenVisits(None, None)
     over = [visit for result in results for visit in stays.note(result.time, None, result.objects)]
     return over + stays.end()
 
 
 def _agreeing(reference, visits):
-    """Of the reference's long visits: those found, and those whose start, and end, is near."""
+    """Of the reference's long visits: those found, and how their starts and ends differ."""
+
+    def spread(gaps):
+        earlier, later = sum(g < -TOLERANCE for g in gaps), sum(g > TOLERANCE for g in gaps)
+        return f"{len(gaps) - earlier - later} / {earlier} / {later}"
 
     def shared(a, b):
         return min(a.end, b.end) - max(a.start, b.start) if a.id == b.id else -1
 
     long = [visit for visit in reference if visit.end - visit.start >= SHORTEST]
-    found = starts = ends = 0
+    starts, ends = [], []
     for visit in long:
         best = max(visits, key=lambda other: shared(visit, other), default=None)
         if best and shared(visit, best) >= 0:
-            found += 1
-            starts += abs(best.start - visit.start) <= TOLERANCE
-            ends += abs(best.end - visit.end) <= TOLERANCE
+            starts.append(best.start - visit.start)
+            ends.append(best.end - visit.end)
     extra = sum(all(shared(visit, other) < 0 for other in reference) for visit in visits)
-    return len(long), found, starts, ends, extra
+    return len(long), len(starts), spread(starts), spread(ends), extra

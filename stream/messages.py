@@ -139,11 +139,11 @@ class Region(Struct):
     outline: Array
     table: Array
     descriptors: Array
-    seconds: float = 0.0  # that it took to describe
-    # The rest is for the purpose "segment" only.
+    # These three are for the purpose "segment" only.
     objectness: float = 0.0  # the expected overlap of the outline with one whole thing
     person: float = 0.0  # the chance that it is part of a person
     embeddings: dict[str, Array] = {}
+    seconds: float = 0.0  # that it took to describe
 
 
 class Described(Struct):

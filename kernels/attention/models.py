@@ -1,4 +1,4 @@
-"""The way in to both attention models."""
+"""One entry point for both attention models."""
 
 import numpy as np
 

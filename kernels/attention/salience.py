@@ -75,7 +75,7 @@ class Salience(ABC):
 
 
 def biased(saliency: Array, bias: Array) -> Array:
-    """Likeness to the target leads, and saliency chooses among like places."""
+    """Places that resemble the target come first, and saliency ranks those."""
     weighted: Array = np.sqrt(saliency) * bias
     return weighted
 

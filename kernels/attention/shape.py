@@ -64,7 +64,7 @@ def _flood(values: Array, row: int, column: int, reach: int) -> Array:
     """Flood in 8 directions under a falling threshold, and take back the step that spills."""
     rows, columns = values.shape
     seen = np.zeros((rows, columns), np.uint8)
-    # The region comes first in this list, and then its shore: the cells seen but still too low.
+    # The region comes first in this list, and then its frontier: cells still under the threshold.
     cells = np.empty((rows * columns, 2), np.int32)
     row, column = _seed(values, row, column, reach)
     cells[0, 0], cells[0, 1], seen[row, column] = row, column, 1

@@ -121,7 +121,7 @@ def _mean(points: Array) -> Array:
 
 @kernel
 def _overlap(first: Array, second: Array) -> float:
-    """A polygon is a signed sum of the strips under its edges, and two strips meet simply."""
+    """Sums the signed overlaps of the trapezoids under each pair of edges."""
     total = 0.0
     for i in range(len(first)):
         ax, ay = np.float64(first[i - 1, 0]), np.float64(first[i - 1, 1])

@@ -13,15 +13,14 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from foveate.kernels.arrays import Array
-from foveate.kernels.jit.vectors import add_pair_products
+from foveate.kernels.jit.vectors import INT, add_pair_products, call, spread
 
 DESCRIPTOR = 128  # bytes
 SIGNATURE = 64  # bytes
 BLOCK = 32  # vectors that `block_dots` multiplies at once
 _LANES = 8
-_INT = ir.IntType(32)
 _SHORTS = ir.VectorType(ir.IntType(16), 2 * _LANES)
-_SUMS = ir.VectorType(_INT, _LANES)
+_SUMS = ir.VectorType(INT, _LANES)
 
 
 def interleave(vectors: Array) -> Array:
@@ -49,7 +48,7 @@ def _block_dots(
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         packed, pairs, sums = (
             _pointer(context, builder, signature.args[i], args[i], kind)
-            for i, kind in ((0, _SHORTS), (2, _INT), (4, _SUMS))
+            for i, kind in ((0, _SHORTS), (2, INT), (4, _SUMS))
         )
         index, steps, parts = args[1].type, DESCRIPTOR // 2, BLOCK // _LANES
         packed = builder.gep(packed, [builder.mul(args[1], index(steps * parts))])
@@ -57,13 +56,12 @@ def _block_dots(
         sums = builder.gep(sums, [builder.mul(args[5], index(parts))])
         totals = [cgutils.alloca_once_value(builder, _SUMS([0] * _LANES)) for _ in range(parts)]
         with cgutils.for_range(builder, index(steps)) as loop:
-            pair = _load(builder, pairs, loop.index, _INT)
-            first = builder.insert_element(_SUMS(ir.Undefined), pair, _INT(0))
-            spread = builder.shuffle_vector(first, first, _SUMS([0] * _LANES))
+            pair = _load(builder, pairs, loop.index, INT)
+            copies = builder.bitcast(spread(builder, pair, _LANES), _SHORTS)
             column = builder.gep(packed, [builder.mul(loop.index, index(parts))])
             for part, total in enumerate(totals):
                 others = _load(builder, column, index(part), _SHORTS)
-                more = add_pair_products(builder, others, builder.bitcast(spread, _SHORTS))
+                more = add_pair_products(builder, others, copies)
                 builder.store(builder.add(builder.load(total), more), total)
         for part, total in enumerate(totals):
             builder.store(builder.load(total), builder.gep(sums, [index(part)]), align=4)
@@ -79,9 +77,7 @@ def _signature_distance(_: Any, first: Any, i: Any, second: Any, j: Any) -> Any:
         starts = [_pointer(context, builder, signature.args[k], args[k], small) for k in (0, 2)]
         a, b = (_load(builder, starts[k], args[2 * k + 1], small) for k in (0, 1))
         gap = builder.sext(builder.sub(builder.sext(a, shorts), builder.sext(b, shorts)), wide)
-        name = f"llvm.vector.reduce.add.v{SIGNATURE}i32"
-        total = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_INT, [wide]), name)
-        return builder.call(total, [builder.mul(gap, gap)])
+        return call(builder, f"vector.reduce.add.v{SIGNATURE}i32", INT, builder.mul(gap, gap))
 
     return types.int32(first, types.intp, second, types.intp), emit
 
@@ -103,9 +99,8 @@ def _prefetch(_: Any, signatures: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         start = _pointer(context, builder, signature.args[0], args[0], ir.IntType(8))
         address = builder.gep(start, [builder.mul(args[1], args[1].type(SIGNATURE))])
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(fetch, [address, _INT(0), _INT(3), _INT(1)])  # to read, keep near, as data
+        hints = INT(0), INT(3), INT(1)  # to read, into the nearest cache, as data
+        call(builder, "prefetch.p0", ir.VoidType(), address, *hints)
 
     return types.void(signatures, types.intp), emit
 

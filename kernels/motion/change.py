@@ -70,7 +70,7 @@ def corner_strength(image: Array, floor: float, span: float) -> Array:
 
 @inline
 def _sample(image: Array, x: Any, y: Any) -> Any:
-    """Beyond the border, the border goes on."""
+    """Places beyond the border take the value of the nearest pixel."""
     u = minimum(maximum(x, 0), image.shape[1] - 1.001)
     return interpolate(image, u, minimum(maximum(y, 0), len(image) - 1.001))
 

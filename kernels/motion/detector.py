@@ -1,5 +1,6 @@
 """What moved between two frames: dense flow, the camera's share of it, change and cuts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -48,12 +49,20 @@ def in_cells(pose: Array, shape: tuple[int, ...], size: tuple[int, int]) -> Arra
 def advect(flow: Array, size: tuple[int, int], points: Array) -> Array:
     """Where the flow takes (N, 2) points of the last frame."""
     moved = as_points(points).copy()
-    _carry(flow, flow.shape[1] / size[0], flow.shape[0] / size[1], moved)
+    _advect(flow, flow.shape[1] / size[0], flow.shape[0] / size[1], moved)
     return moved
 
 
+def displacement(flows: Iterable[Array], size: tuple[int, int], points: Array) -> Array:
+    """How far (N, 2) points go along the flows of consecutive frames."""
+    moved = points
+    for flow in flows:
+        moved = advect(flow, size, moved)
+    return np.asarray(moved - points)
+
+
 @kernel
-def _carry(flow: Array, zoom_x: float, zoom_y: float, points: Array) -> None:
+def _advect(flow: Array, zoom_x: float, zoom_y: float, points: Array) -> None:
     for n in range(len(points)):
         x = min(max((points[n, 0] + 0.5) * zoom_x - 0.5, 0), flow.shape[1] - 1.001)
         y = min(max((points[n, 1] + 0.5) * zoom_y - 0.5, 0), flow.shape[0] - 1.001)
@@ -96,7 +105,7 @@ class MotionDetector:
         pose = in_cells(camera, now.detail.shape, self.size)
         change, contrast = detail_change(last.detail, now.detail, pose)
         noise = max(0.7 * _NOISE, 1.7 * _median(change[::2, ::2]))
-        flicker, motion = _stirring(change, contrast, noise, flow, camera, *self.size)
+        flicker, motion = _flicker_and_motion(change, contrast, noise, flow, camera, *self.size)
         return Movement(flow, camera, False, now.texture, flicker, motion)
 
     def _analyse(self, grey: Array) -> _Thumbnail:
@@ -170,7 +179,7 @@ def _spread(points: Array, chosen: Array) -> float:
 
 
 @kernel
-def _stirring(
+def _flicker_and_motion(
     change: Array,
     contrast: Array,
     noise: float,

@@ -47,7 +47,7 @@ def make_silhouette(pyramid: ColourPyramid, outline: Array) -> Silhouette:
     image, corners = pyramid[level], outline / 2**level
     low = np.floor(corners.min(axis=0)).astype(int) - 4
     mask = fill(corners - low, (np.ptp(corners, axis=0).astype(int) + 10)[::-1].tolist())
-    # Each point outside learns which point inside is nearest.
+    # Find the nearest inner point to each outer one.
     distances, nearest = cv2.distanceTransformWithLabels(
         1 - mask, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
@@ -107,7 +107,7 @@ def _fit(image: Array, points: Array, state: Array) -> tuple[float, float]:
         gap += magnitude(green - load(points, 3 * row + n))
         gap += magnitude(red - load(points, 4 * row + n))
         fit = _TOLERANCE**2 / (_TOLERANCE**2 + gap * gap)
-        # Beyond the border there is neither a reason to leave the picture, nor to stay in it.
+        # Points beyond the border score as average, so they do not pull the mask in or out.
         fit = if_greater(magnitude(x - u) + magnitude(y - v), 0.01, 0.4, fit)
         if n < _INNER:
             own += fit

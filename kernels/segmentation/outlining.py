@@ -17,14 +17,14 @@ from foveate.kernels.geometry.resizing import shrink
 from foveate.kernels.segmentation.contours import HEADINGS, lap, step_gains, trace
 
 _CELLS = 160 * 120  # contours run on a grid of this many cells, each 2×2 pixels of the sketch
-_TOLL = 0.36  # the edge support at which a step pays for itself; higher finds parts, lower groups
+_TOLL = 0.36  # edge support that a step costs; higher favours parts, and lower favours groups
 _PLAIN_COST = 0.1  # for each cell inside, at most half of this
 _CORE_GAIN = 0.3
 _BORDER = 2  # cells
 _HALF_CONTRAST = 5.0  # the slope, in grey levels a pixel, of an edge that gives half support
 _PROPOSALS = 2  # through each of the top, right, bottom and left extremes
 _NEAR = 20  # cells from the point within which all steps weigh alike
-_LONG = 250  # cells around, past which length is no merit: a neat row would beat its members
+_LONG = 250  # cells of perimeter that count; with more, a row of things would beat each one
 _SHORTEST = 28  # cells around
 _BRIGHTNESS = (190 * np.log(np.arange(256) + 60)).astype(np.float32)  # equal ratios, equal steps
 _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [0, -1, 1], [1, -0.5, -0.5]], np.float32)

@@ -10,14 +10,14 @@ from foveate.archive.backtracking import Moment
 from foveate.archive.findings import Find
 from foveate.archive.job import Job
 from foveate.kernels.geometry.boxes import box_area
-from foveate.nodes.database.visits import Stays, Visit
+from foveate.nodes.database.visits import OpenVisits, Visit
 from foveate.stream.results import Result, Sighting
 lazy from foveate.nodes.outputs.drawing import annotate
 lazy from foveate.nodes.outputs.pictures import encode_drawing
 
 
 def summarize(moments: Iterable[Moment], job: Job) -> Iterator[Find]:
-    stays = Stays(job.settings.camera.name, None)
+    visits = OpenVisits(job.settings.camera.name, None)
     clearest: dict[int, tuple[Sighting, Moment]] = {}  # for each visit under way
 
     def finished(visit: Visit) -> Find:
@@ -26,11 +26,11 @@ def summarize(moments: Iterable[Moment], job: Job) -> Iterator[Find]:
 
     for moment in moments:
         for time, date in moment.times:
-            yield from map(finished, stays.note(time, date, moment.sightings))
+            yield from map(finished, visits.note(time, date, moment.sightings))
             for thing in moment.sightings:
                 if thing.id not in clearest or _clarity(thing) > _clarity(clearest[thing.id][0]):
                     clearest[thing.id] = thing, moment
-    yield from map(finished, stays.end())
+    yield from map(finished, visits.end())
 
 
 def _clarity(thing: Sighting) -> float:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Hashable
 
-from foveate.nodes.database.connection import BRIEFLY, Connection
+from foveate.nodes.database.connection import BRIEF_TIMEOUT, Connection
 from foveate.nodes.database.errors import NoRoom
 
 PERIOD = 5.0  # seconds between commits; shorter wears flash memory
@@ -27,7 +27,7 @@ class Batch:
 
     def save_if_due(self) -> None:
         if self._writes and time.monotonic() >= self._due:
-            self.save(BRIEFLY)
+            self.save(BRIEF_TIMEOUT)
             self._due = time.monotonic() + PERIOD * (_RETRY if self._writes else 1)
 
     def save(self, patience: float) -> None:

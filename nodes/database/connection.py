@@ -18,7 +18,7 @@ from foveate.nodes.database.replacement import OpenedFile
 from foveate.stream.errors import FoveateError, InputError
 
 PATIENCE = 30.0  # seconds to wait for another program's lock
-BRIEFLY = 0.02  # seconds that a frame waits for the file, when a later try will do as well
+BRIEF_TIMEOUT = 0.02  # seconds that a frame waits for the file, when a later try will do as well
 
 _PRAGMAS = (
     "synchronous = EXTRA",  # deleting the journal is the commit, so that is synced too

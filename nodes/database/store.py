@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from foveate.nodes.database import location, schema
-from foveate.nodes.database.connection import BRIEFLY
+from foveate.nodes.database.connection import BRIEF_TIMEOUT
 from foveate.nodes.database.errors import NameTaken, NoRoom, SamePicture
 from foveate.nodes.database.location import Mode
 from foveate.nodes.database.locks import LearnerLock, has_learner
@@ -61,7 +61,7 @@ class Store(Reader):
                 self.verify()
             self._lock = LearnerLock(self.path, camera)
             self.sizes.remembering = True
-            self.sql.write_patience, self.sql.retry_patience = LEARNER_PATIENCE, BRIEFLY
+            self.sql.write_patience, self.sql.retry_patience = LEARNER_PATIENCE, BRIEF_TIMEOUT
             with suppress(NoRoom), self.transaction():
                 pass  # upgrades an older format now, so that no frame waits for that
 

@@ -35,7 +35,7 @@ class LastSeen(NamedTuple):
     jpeg: bytes
 
 
-class Stays:
+class OpenVisits:
     """The visits under way in one source. Copies of an object that are in view share a visit."""
 
     def __init__(self, camera: str | None, source: str | None) -> None:

@@ -29,7 +29,7 @@ _BORDER = 2  # pixels within which an outline touches the picture's edge
 _CROSS = np.array([[0, 0], [-0.5, 0], [0.5, 0], [0, -0.5], [0, 0.5]])
 
 
-class Print(NamedTuple):
+class AlignedView(NamedTuple):
     """A stored view that is aligned with the frame."""
 
     view: View
@@ -65,7 +65,7 @@ class Locator:
         self._catalog, self._bearings, self._size = catalog, bearings, size
         self._tracks: dict[int, _Memory] = {}
 
-    def locate(self, thing: Sighting, seen: Print | None, depth: Array | None) -> None:
+    def locate(self, thing: Sighting, seen: AlignedView | None, depth: Array | None) -> None:
         """Fill in a sighting's position, orientation and extent, as far as they can be known.
 
         Depth is used if there is enough of it, and else the object's known size.
@@ -80,7 +80,7 @@ class Locator:
         if depth is None and size is None and not (front and front.taught):
             return
         pose = front_in(front, seen.view) if front and seen else None
-        face = Print(front, seen.pose @ pose) if front and seen and pose is not None else None
+        face = AlignedView(front, seen.pose @ pose) if front and seen and pose is not None else None
         surface = None if depth is None else own_surface(depth, np.array(thing.outline))
         if surface:
             placement = self._measured(thing, face, surface)
@@ -105,14 +105,16 @@ class Locator:
             views = [self._catalog.view(view) for view in view_ids]
         return min(views, key=lambda view: not view.taught, default=None)
 
-    def _measured(self, thing: Sighting, face: Print | None, surface: Surface) -> _Placement | None:
+    def _measured(
+        self, thing: Sighting, face: AlignedView | None, surface: Surface
+    ) -> _Placement | None:
         rough = self._by_outline(thing)
         plane = surface.plane(float(rough.sides.max())) if face and rough else None
         if face and plane is not None and (flat := self._on_plane(face, plane)):
             return flat
         return rough and rough.scaled(surface.depth)
 
-    def _on_plane(self, face: Print, plane: Array) -> _Placement | None:
+    def _on_plane(self, face: AlignedView, plane: Array) -> _Placement | None:
         """Project the view's outline onto the measured plane, which undoes the view's own slant."""
         model = model_of(face.view)
         pixels = project(face.pose, model.pixels)
@@ -128,7 +130,7 @@ class Locator:
         rotation[:, :2] = rotation[:, :2] @ own_axes(outline).T
         return _Placement(middle, bounds.sides, rotation)
 
-    def _by_print(self, face: Print, memory: _Memory) -> _Placement | None:
+    def _by_print(self, face: AlignedView, memory: _Memory) -> _Placement | None:
         """Place a flat face by its homography, with lengths in its view's pixels."""
         model = model_of(face.view)
         rays = self._rays(project(face.pose, model.pixels))

@@ -14,7 +14,7 @@ from foveate.nodes.capture.sources.feed import Shot
 from foveate.nodes.capture.upright import upright
 from foveate.nodes.database.errors import Missing
 from foveate.nodes.position.faces import aligned_pose
-from foveate.nodes.position.locator import Locator, Print
+from foveate.nodes.position.locator import AlignedView, Locator
 from foveate.nodes.search.catalog import Catalog
 from foveate.nodes.search.findings import Match
 from foveate.nodes.settings import StageSettings
@@ -65,5 +65,5 @@ def locate_in_photo(
             with suppress(Missing):
                 view = catalog.view(match.view_id)
                 pose = aligned_pose(view, match.pose, pyramid)
-                seen = None if pose is None else Print(view, pose)
+                seen = None if pose is None else AlignedView(view, pose)
         locator.locate(thing, seen, depth)

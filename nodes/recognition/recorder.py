@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from foveate.kernels.arrays import Array
 from foveate.nodes.database.batch import PERIOD
-from foveate.nodes.database.connection import BRIEFLY
+from foveate.nodes.database.connection import BRIEF_TIMEOUT
 from foveate.nodes.database.errors import NoRoom
 from foveate.nodes.database.history import Entry
 from foveate.nodes.database.store import Store
-from foveate.nodes.database.visits import Stays, Visit
+from foveate.nodes.database.visits import OpenVisits, Visit
 from foveate.nodes.features.segmentation import network_of
 from foveate.nodes.features.weights import weights_file
 from foveate.nodes.recognition.last_seen import last_seen_picture, people_in
@@ -53,7 +53,7 @@ class VisitRecorder:
         self._camera = settings.camera.name
         # Without the network nothing can find the people, so no picture is kept.
         self._pictures = settings.database.last_seen_pictures and weights_file(settings.weights)
-        self._stays: Stays | None = None
+        self._visits: OpenVisits | None = None
         self._records: dict[int, _Record] = {}  # of the visits under way
         self._recording: str | None = None
         self._played, self._covered = -math.inf, dict[int, float]()
@@ -67,25 +67,25 @@ class VisitRecorder:
         store.batch.after = self._tidy
         with suppress(NoRoom):  # after a long break, more has expired than a frame could wait for
             while True:
-                with store.sql.transaction(BRIEFLY):
+                with store.sql.transaction(BRIEF_TIMEOUT):
                     if not self._history.trim():
                         break
 
     def note(self, frame: Frame, scene: Scene, result: Result) -> None:
-        if self._stays is None:
+        if self._visits is None:
             try:
-                self._stays = self._begin(frame)
+                self._visits = self._begin(frame)
             except NoRoom:  # the file is held; the next frame tries again
                 return
         self._time = frame.time
         for event in result.events:
             if event.type == "merged" and event.into:
-                self._follow_merge(self._stays, event.id, event.into)
+                self._follow_merge(self._visits, event.id, event.into)
         things = [thing for thing in result.objects if self._is_news(thing)]
-        for over in self._stays.note(frame.time, frame.date, things):
+        for over in self._visits.note(frame.time, frame.date, things):
             del self._records[over.id]
         for thing in things:
-            visit = self._stays.open[thing.id]
+            visit = self._visits.open[thing.id]
             record = self._records.setdefault(thing.id, _Record(visit))
             record.visit, self._has_visits = visit, True
             self._store.batch.defer(record, partial(self._write, record))
@@ -98,7 +98,7 @@ class VisitRecorder:
 
     def close(self) -> None:
         batch = self._store.batch
-        batch.save(BRIEFLY)  # first, as a node that is slow to end is killed
+        batch.save(BRIEF_TIMEOUT)  # first, as a node that is slow to end is killed
         with self._darkroom:
             if self._developing:
                 self._file(self._developing.result())
@@ -112,12 +112,12 @@ class VisitRecorder:
                 "The last visits were not saved. %s", batch.failure
             )
 
-    def _begin(self, frame: Frame) -> Stays:
+    def _begin(self, frame: Frame) -> OpenVisits:
         if frame.fingerprint:
             with self._store.sql.snapshot(0):
                 self._played, self._covered = self._history.covered(frame.fingerprint, self._camera)
         self._recording = frame.fingerprint
-        return Stays(self._camera, frame.source)
+        return OpenVisits(self._camera, frame.source)
 
     def _is_news(self, thing: Sighting) -> bool:
         """A replay knows more, and so draws other visits from the same frames. They are left out,
@@ -127,18 +127,18 @@ class VisitRecorder:
             return True
         return self._time > max(self._played, self._covered.get(thing.id, -math.inf))
 
-    def _follow_merge(self, stays: Stays, old: int, heir: int) -> None:
+    def _follow_merge(self, visits: OpenVisits, old: int, heir: int) -> None:
         """One stay under two ids is one visit."""
         if old in self._covered:
             self._covered[heir] = max(self._covered[old], self._covered.get(heir, -math.inf))
         self._shots.pop(old, None)
         if not (record := self._records.pop(old, None)):
             return
-        stays.merge(old, heir)
+        visits.merge(old, heir)
         record.merged = True
         self._store.batch.defer(record, partial(self._write, record))
-        kept = self._records.setdefault(heir, _Record(stays.open[heir]))
-        kept.visit = stays.open[heir]
+        kept = self._records.setdefault(heir, _Record(visits.open[heir]))
+        kept.visit = visits.open[heir]
         self._store.batch.defer(kept, partial(self._write, kept))
 
     def _write(self, record: _Record) -> None:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from foveate.kernels.arrays import Array
 from foveate.nodes.bearing import Bearings
 from foveate.nodes.capture.depth import NO_OPTICS
-from foveate.nodes.position.locator import Locator, Print
+from foveate.nodes.position.locator import AlignedView, Locator
 from foveate.nodes.recognition.tracking.tracks import Track
 from foveate.nodes.scenes import frame_pose, to_frame
 from foveate.nodes.search.catalog import Catalog
@@ -104,7 +104,7 @@ class Reporter:
         if thing and self._bearings.known:
             seen = None
             if track.planar and track.firm:
-                seen = Print(track.planar.view, frame_pose(scene) @ track.planar.pose)
+                seen = AlignedView(track.planar.view, frame_pose(scene) @ track.planar.pose)
             self._locator.locate(thing, seen, None if track.missed else depth)
         return thing
 

@@ -126,7 +126,12 @@ class RecognitionStage:
             room = None if described.frame.captured is None else self._pacing.room(elapsed)
             learning = identifier.learner is not None
             requests = self._scheduler.plan(
-                self.tracker.tracks, identifier.hints, self._now, elapsed, learning=learning, room=room
+                self.tracker.tracks,
+                identifier.hints,
+                self._now,
+                elapsed,
+                learning=learning,
+                room=room,
             )
         followed = [track.outline for track in self.tracker.tracks if not track.strained]
         target, objects = (

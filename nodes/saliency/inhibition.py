@@ -68,8 +68,8 @@ class Inhibition:
             borderType=cv2.BORDER_CONSTANT,
         )
         # What keeps moving must leave a turn for what has just come.
-        longing = np.minimum(rested / _RESTS[1] + 0.25, 1.25)
-        return np.array(np.sqrt(around.clip(0)) * longing * due * (around > _WORTH) * wanted, "f")
+        waited = np.minimum(rested / _RESTS[1] + 0.25, 1.25)
+        return np.array(np.sqrt(around.clip(0)) * waited * due * (around > _WORTH) * wanted, "f")
 
     def lift(self) -> None:
         """Make every place due, without letting it teach anew."""

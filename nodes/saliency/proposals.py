@@ -8,7 +8,7 @@ import numpy as np
 from foveate.kernels.arrays import Array
 from foveate.kernels.geometry.boxes import box_area, box_iou, box_of
 from foveate.kernels.geometry.homography import project
-from foveate.kernels.motion.detector import advect
+from foveate.kernels.motion.detector import displacement
 from foveate.kernels.network.inference import Network
 from foveate.kernels.segmentation.proposals import Proposal, propose, windows
 from foveate.nodes.budget import Budget
@@ -117,10 +117,8 @@ class Proposer:
 
     def _advect(self, boxes: list[Array], flows: list[Array]) -> Array:
         corners = np.reshape(boxes, (-1, 2, 2))
-        start = end = (corners[:, 0] + corners[:, 1]) / 2
-        for flow in flows:
-            end = advect(flow, self._size, end)
-        return np.reshape(corners + (end - start)[:, None], (-1, 4))
+        shifts = displacement(flows, self._size, (corners[:, 0] + corners[:, 1]) / 2)
+        return np.reshape(corners + shifts[:, None], (-1, 4))
 
     def _has_changed(self, box: Array) -> bool:
         rows, columns = self._changed.shape

@@ -16,7 +16,7 @@ from foveate.kernels.attention.salience import Salience
 from foveate.kernels.geometry.boxes import box_of
 from foveate.kernels.geometry.homography import rectangle
 from foveate.kernels.geometry.polygons import centre_of, warm_up_outlines
-from foveate.kernels.motion.detector import MotionDetector, Movement, advect
+from foveate.kernels.motion.detector import MotionDetector, Movement, advect, displacement
 from foveate.kernels.segmentation.proposals import propose, windows
 from foveate.nodes.budget import Budget
 from foveate.nodes.features.segmentation import network_of
@@ -176,12 +176,10 @@ class SaliencyStage:
         if feedback.frame < self._flows[0][0]:
             return Feedback(target=feedback.target, room=feedback.room and 1)
         flows = [flow for number, flow in self._flows if number > feedback.frame]
-
         outlines = [*feedback.followed, *(request.outline for request in feedback.requests)]
-        start = end = np.array([centre_of(outline) for outline in outlines]).reshape(-1, 2)
-        for flow in flows:
-            end = advect(flow, size, end)
-        moved = [outline + shift for outline, shift in zip(outlines, end - start, strict=True)]
+        centres = np.array([centre_of(outline) for outline in outlines]).reshape(-1, 2)
+        shifts = displacement(flows, size, centres)
+        moved = [outline + shift for outline, shift in zip(outlines, shifts, strict=True)]
         followed, asked = moved[: len(feedback.followed)], moved[len(feedback.followed) :]
         requests = [replace(r, outline=o) for r, o in zip(feedback.requests, asked, strict=True)]
         return replace(feedback, followed=followed, requests=requests)

@@ -30,8 +30,8 @@ CONTENDER = 0.75
 DECISIVE = 0.6  # the score from which an object's other views have nothing to add
 FINAL = 0.6  # share of the live keypoints that a match must explain for a scan to stop
 # Where a match lies already, a hypothesis is verified only if it has a share of that match's weight
-# (one for another object, one for another view of the same), and then a share of its pairs.
-RIVAL_WEIGHT, OWN_VIEW_WEIGHT, RIVAL_PAIRS = 0.3, 0.6, 0.5
+# (one for another object, one for another view of the same).
+RIVAL_WEIGHT, OWN_VIEW_WEIGHT = 0.3, 0.6
 # When pairs alone prove a view that is a whole photo: their number, the share of its area that
 # they span, and their centrality as a share of that of all its keypoints.
 VOUCHING_PAIRS, VOUCHING_SPAN, VOUCHING_CENTRALITY = 20, 0.08, 0.55
@@ -124,7 +124,7 @@ class HypothesisLoop:
         except Missing:  # another process has just removed it
             return None
         placed = place(hypothesis, loaded, self._points, self._field)
-        if not placed or placed.places < self._settings.min_pairs or self._is_outnumbered(placed):
+        if not placed or placed.places < self._settings.min_pairs:
             return None
         view, pose, owner = loaded.view, placed.pose, self._catalog.owner(hypothesis.view_id)
         photometric = compare(view, self._picture, pose)
@@ -143,14 +143,6 @@ class HypothesisLoop:
             named=self._catalog.name(owner) is not None,
             weight=hypothesis.weight,
             view=view,
-        )
-
-    def _is_outnumbered(self, placed: Placement) -> bool:
-        return any(
-            len(placed.paired) < RIVAL_PAIRS * len(rival.paired)
-            and rival.photometric.same
-            and rival.explains(placed.paired)
-            for rival in self.detections
         )
 
 

@@ -13,7 +13,6 @@ from foveate.nodes.search.photometric import PhotometricScore
 
 SAME_PLACE = 0.5  # share of one detection's pairs or outline that another accounts for
 CLEAR_MARGIN = 1.03  # times the evidence of a look-alike that a winner needs
-HINT_PAIRS = 10  # that make a pose worth a second look, whatever its photometric score
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -68,7 +67,7 @@ def suppress_non_maxima(
             continue
         if winners and photometric.resembles and _is_hidden(photometric, winners):
             winners.append(detection)
-        elif photometric.resembles or len(detection.match.live) >= HINT_PAIRS:
+        elif photometric.resembles:
             hints.append(detection)
     clear = [detection for detection in winners if detection not in tied]
     refuted = [detection for detection in detections if detection.photometric.differs]

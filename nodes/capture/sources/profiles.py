@@ -1,4 +1,4 @@
-"""A photo's colour profile. Phones save wider colours than sRGB, which a webcam's would not match."""
+"""A photo's colour profile. Phones and catalogues save wider colours than a webcam's sRGB."""
 
 from functools import lru_cache
 from io import BytesIO

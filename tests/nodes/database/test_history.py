@@ -5,7 +5,7 @@ import pytest
 
 import foveate
 from foveate.nodes.database.store import Store
-from foveate.nodes.database.visits import Stays, Visit, fingerprint
+from foveate.nodes.database.visits import OpenVisits, Visit, fingerprint
 from foveate.nodes.settings.database import DatabaseSettings
 from foveate.stream.results import Sighting
 
@@ -34,7 +34,7 @@ def photograph(db, row, jpeg=b"picture"):
 
 
 def test_a_short_gap_or_a_second_copy_makes_no_new_visit():
-    stays, over = Stays("hall", "a.mp4"), []
+    stays, over = OpenVisits("hall", "a.mp4"), []
     seen = {0: [1], 0.5: [], 0.9: [2, 3], 1.5: [], 2.5: [], 3: [4], 13: [4]}
     for now, tracks in seen.items():
         over += stays.note(now, None, [Sighting(7, None, t, t / 10, BOX, []) for t in tracks])

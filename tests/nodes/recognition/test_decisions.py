@@ -174,3 +174,10 @@ def test_a_small_thing_that_touches_a_large_one_waits(start):
     bottle = start(rectangle(100, 100, 180, 300), 1)
     assert keyframes.is_appendage(start(square(125, 72, 30)), [bottle])
     assert not keyframes.is_appendage(start(square(220, 72, 30)), [bottle])
+
+
+def test_a_mask_that_takes_in_a_known_thing_is_a_group_unless_that_may_be_its_part(start):
+    cup, label = start(square(100, 100), 1), start(square(310, 110, 40), 2)
+    assert keyframes.is_group(start(rectangle(100, 100, 280, 200)), [cup, label])
+    assert not keyframes.is_group(start(rectangle(160, 100, 280, 200)), [cup, label])
+    assert not keyframes.is_group(start(square(300, 100)), [cup, label])

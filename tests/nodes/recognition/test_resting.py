@@ -3,9 +3,12 @@
 from collections import deque
 from contextlib import closing
 
+import pytest
+
 import foveate
 from foveate.nodes.features.stage import FeatureStage
 from foveate.nodes.features.weights import settle_weights
+from foveate.nodes.recognition import pacing
 from foveate.nodes.recognition.stage import RecognitionStage
 from foveate.nodes.saliency.stage import SaliencyStage
 from foveate.nodes.settings.video import FEEDBACK_LAG
@@ -68,3 +71,25 @@ def test_frames_that_go_ahead_report_the_same_things_one_frame_later(studio, tmp
     assert split > len(learned)
     assert later == [frame + 1 for frame in learned]
     assert same_answers == answers
+
+
+@pytest.mark.parametrize(("live", "cost", "most"), [(True, 1, 1), (True, 0, 3), (False, 1, 3)])
+def test_only_a_live_frame_has_fewer_fixations_when_they_are_slow(
+    studio, monkeypatch, live, cost, most
+):
+    monkeypatch.setattr(pacing, "_FADING", 0.1)
+    note = pacing.Pacing.note
+    monkeypatch.setattr(pacing.Pacing, "note", lambda self, _: note(self, cost + 0.001))
+    settings = settle_weights(foveate.Settings())
+    things = [(studio.package(n), 130 + 190 * n, 280) for n in range(3)]
+    saliency, features = SaliencyStage(settings), FeatureStage(settings)
+    feedback, results = [Feedback()] * FEEDBACK_LAG, []
+    with closing(RecognitionStage(settings, studio.db, learn=True)) as recognition:
+        for n in range(60):
+            frame = Frame(n, n / 30, studio.frame(*things), n / 30 if live else None)
+            frame.feedback = feedback[-FEEDBACK_LAG]
+            recognized = recognition.step(features.step(saliency.step(frame)))
+            feedback.append(recognized.feedback)
+            results.append(recognized.result)
+    assert max(len(result.fixations) for result in results[FEEDBACK_LAG:]) == most
+    assert len(results[-1].objects) >= len(things)

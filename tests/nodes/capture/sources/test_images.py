@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageCms
 
 from foveate.nodes.capture.sources.images import as_bgr, list_images, read_image
 from foveate.stream.errors import FoveateError, InputError
@@ -158,3 +158,27 @@ def test_one_array_is_one_frame(reader):
 def test_12_bits_in_a_16_bit_file_are_not_black(tmp_path):
     cv2.imwrite(str(tmp_path / "a.png"), np.array([[0, 2056, 4095]], np.uint16))
     assert read_image(tmp_path / "a.png")[0, :, 0].tolist() == [0, 128, 255]
+
+
+SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+# A profile whose first channel is blue, and whose last is red.
+SWAPPED = SRGB.replace(b"rXYZ", b"xXYZ").replace(b"bXYZ", b"rXYZ").replace(b"xXYZ", b"bXYZ")
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp", "a.tif", "a.heic"])
+def test_colours_are_read_through_the_photos_profile(tmp_path, name):
+    Image.fromarray(BGR).save(tmp_path / name, icc_profile=SWAPPED, quality=95)
+    assert np.abs(read_image(tmp_path / name).astype(int) - BGR).mean() < 5
+
+
+def test_a_profile_keeps_transparency_and_orientation(tmp_path):
+    exif, stored = Image.Exif(), np.dstack([BGR, np.full(BGR.shape[:2], 99, np.uint8)])
+    exif[0x0112] = 6
+    Image.fromarray(STORED_AS[6](stored)).save(tmp_path / "a.png", icc_profile=SWAPPED, exif=exif)
+    assert np.abs(read_image(tmp_path / "a.png", keep_alpha=True).astype(int) - stored).max() <= 2
+
+
+@pytest.mark.parametrize("profile", [SRGB, SRGB[:200], b"none at all"])
+def test_a_plain_or_broken_profile_changes_nothing(tmp_path, profile):
+    Image.fromarray(RGB).save(tmp_path / "a.png", icc_profile=profile)
+    assert np.array_equal(read_image(tmp_path / "a.png"), BGR)

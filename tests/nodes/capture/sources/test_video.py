@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+from fractions import Fraction
 from itertools import pairwise
 
 import av
@@ -325,3 +326,15 @@ def test_a_whole_video_with_wrong_counts_and_times_is_not_cut_off(data, reader):
     assert rises(reader.all(path))
     assert (len(reader.frames), reader.reports) == (455, [])
     assert through_stdin(input=path.read_bytes()) == "455 replay"
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+@pytest.mark.parametrize(
+    ("aspect", "width"), [("2", 192), ("3/4", 72), ("101/100", 96), ("40", 96)]
+)
+def test_pixels_are_stretched_until_they_are_square(films, reader, name, aspect, width):
+    def prepare(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(aspect)
+
+    frames = reader.all(films.write(name, 3, prepare=prepare))
+    assert {frame.image.shape for frame in frames} == {(64, width, 3)}
