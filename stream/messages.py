@@ -50,7 +50,7 @@ class Feedback(Struct):
     """What recognition knew after one frame."""
 
     frame: int = -1
-    followed: list[Array] = []
+    followed: list[Array] | None = []  # None after a resting frame, as they are the same
     requests: list[Request] = []
     edition: int = 0  # rises when another process adds to the database
     target: Array | None = None  # what the object to find looks like

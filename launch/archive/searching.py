@@ -3,13 +3,14 @@
 import logging
 import tempfile
 import weakref
-from collections.abc import Generator, Iterable
-from contextlib import ExitStack
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+from loky.backend import resource_tracker
 from msgspec.structs import asdict, replace
 
 from foveate.archive.course import Course, Progress
@@ -74,7 +75,7 @@ def search(
         wanted = tuple(sorted({database.get(key).id for key in keys}))
         if pictures is not None:
             make_folder(Path(pictures))
-        copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="foveate-")), "db")
+        copy = stack.enter_context(_scratch_folder()) / "db"
         export(database.store, copy, history=False)
         job = Job(
             stage_settings(settle_weights(loaded, report)), str(copy), wanted, pictures is not None
@@ -87,6 +88,17 @@ def search(
         folder = None if pictures is None else Path(pictures)
         visits = _visits(course, folder, database if keeps else None, loaded.source.topic)
         return Search(visits, course.failures, stack.pop_all())
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    """It will hold the objects' pictures, so loky's tracker erases it if this process is killed."""
+    with tempfile.TemporaryDirectory(prefix="foveate-") as folder:
+        resource_tracker.register(folder, "folder")
+        try:
+            yield Path(folder)
+        finally:
+            resource_tracker.unregister(folder, "folder")
 
 
 def _check(paths: list[Any], workers: int | None, cluster: object) -> None:

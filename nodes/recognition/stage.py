@@ -116,14 +116,15 @@ class RecognitionStage:
 
     def finish(self, described: Described) -> Feedback:
         """Examine the regions of the frame that was last followed, and plan the next looks."""
-        requests, room, elapsed = [], None, described.scene.elapsed
+        followed, requests, elapsed = None, [], described.scene.elapsed
         if identifier := self._identifier:
             for region in described.regions:
                 start, outcome = time.perf_counter(), self._examine(identifier, region)
                 self._pacing.note(region.seconds + time.perf_counter() - start)
                 self._glances.append(glance(region.fixation, outcome, identifier.pictures.scene))
+        room = None if described.frame.captured is None else self._pacing.room(elapsed)
+        if identifier:
             self.tracker.drop_doubles()
-            room = None if described.frame.captured is None else self._pacing.room(elapsed)
             learning = identifier.learner is not None
             requests = self._scheduler.plan(
                 self.tracker.tracks,
@@ -133,11 +134,9 @@ class RecognitionStage:
                 learning=learning,
                 room=room,
             )
-        followed = [track.outline for track in self.tracker.tracks if not track.strained]
-        target, objects = (
-            self._describe_target(described.frame.controls.find),
-            len(self.tracker.in_view()),
-        )
+            followed = [track.outline for track in self.tracker.tracks if not track.strained]
+        target = self._describe_target(described.frame.controls.find)
+        objects = len(self.tracker.in_view())
         return Feedback(self._last, followed, requests, self._edition, target, objects, room)
 
     def _follow(self, frame: Frame, scene: Scene, *, cut: bool) -> Identifier:

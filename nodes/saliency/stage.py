@@ -65,6 +65,7 @@ class SaliencyStage:
         self._size = (0, 0)
         self._time = math.inf
         self._edition = 0
+        self._followed: list[Array] = []
         self._aims: tuple[bool, str | None] | None = None
         self._flows: deque[tuple[int, Array]] = deque(maxlen=FEEDBACK_LAG + 1)  # since the last cut
 
@@ -114,6 +115,8 @@ class SaliencyStage:
     def _take_up(self, frame: Frame) -> None:
         """New objects, or new controls, may make something of a picture that has not changed."""
         feedback, aims = frame.feedback, (frame.controls.learn, frame.controls.find)
+        if feedback.followed is not None:
+            self._followed = feedback.followed
         anew = feedback.edition != self._edition or self._stillness.has_lost_all(feedback.objects)
         if anew or aims != self._aims:
             self._stillness.wake()
@@ -139,14 +142,14 @@ class SaliencyStage:
     def _attend(
         self, frame: Frame, scene: Scene, movement: Movement, *, shown: bool
     ) -> list[Fixation]:
-        feedback = self._bring_forward(frame.feedback, picture_size(scene))
-        self._inhibition.advance(movement, feedback.followed, scene.elapsed)
+        followed, feedback = self._bring_forward(frame.feedback, picture_size(scene))
+        self._inhibition.advance(movement, followed, scene.elapsed)
         fixations = [_fixate(request) for request in feedback.requests]
         room = round(_AT_ONCE * max(scene.elapsed / TICK, 1))
         room = min(room, feedback.room or room)
         if self._proposer:
             self._proposer.advance(scene, self._inhibition.changed, learning=frame.controls.learn)
-            self._proposer.look(scene, feedback.followed)
+            self._proposer.look(scene, followed)
             boxes = self._proposer.take(room - max(len(fixations), room > 1))  # one may explore
             fixations += [
                 replace(_fixate(Request("segment", rectangle(*box))), proposal=score)
@@ -171,18 +174,20 @@ class SaliencyStage:
                 scene.saliency = (255 * salience.map).astype(np.uint8)
         return fixations
 
-    def _bring_forward(self, feedback: Feedback, size: tuple[int, int]) -> Feedback:
-        """Move the places in the feedback to where they are now; a cut since then voids them."""
+    def _bring_forward(
+        self, feedback: Feedback, size: tuple[int, int]
+    ) -> tuple[list[Array], Feedback]:
+        """The followed outlines and the feedback, moved to where they are now. A cut voids both."""
         if feedback.frame < self._flows[0][0]:
-            return Feedback(target=feedback.target, room=feedback.room and 1)
+            return [], Feedback(target=feedback.target, room=feedback.room and 1)
         flows = [flow for number, flow in self._flows if number > feedback.frame]
-        outlines = [*feedback.followed, *(request.outline for request in feedback.requests)]
+        outlines = [*self._followed, *(request.outline for request in feedback.requests)]
         centres = np.array([centre_of(outline) for outline in outlines]).reshape(-1, 2)
         shifts = displacement(flows, size, centres)
         moved = [outline + shift for outline, shift in zip(outlines, shifts, strict=True)]
-        followed, asked = moved[: len(feedback.followed)], moved[len(feedback.followed) :]
+        followed, asked = moved[: len(self._followed)], moved[len(self._followed) :]
         requests = [replace(r, outline=o) for r, o in zip(feedback.requests, asked, strict=True)]
-        return replace(feedback, followed=followed, requests=requests)
+        return followed, replace(feedback, requests=requests)
 
     def _explore(
         self, salience: Salience, movement: Movement, allow: Array, radius: float, most: int

@@ -58,6 +58,22 @@ def test_a_search_resumes_and_outlives_a_killed_worker(archive, answers, journal
     assert archive.db.read_bytes() == before
 
 
+def test_a_killed_search_leaves_no_copy_of_the_objects(archive, tmp_path):
+    script = (
+        "import foveate, os, sys; found = foveate.search(*sys.argv[1:]); "
+        "print(len(os.listdir(os.environ['TMPDIR'])), flush=True); os.kill(os.getpid(), 9)"
+    )
+    (scratch := tmp_path / "scratch").mkdir()
+    # The pipes stay open until the last process that was started has gone.
+    killed = subprocess.run(
+        [sys.executable, "-c", script, archive.film, archive.db],
+        env=os.environ | {"TMPDIR": str(scratch)},
+        capture_output=True,
+    )
+    assert (killed.returncode, killed.stdout) == (-signal.SIGKILL, b"1\n")
+    assert not list(scratch.iterdir())
+
+
 def test_bad_files_are_named_and_the_rest_is_listed_drawn_and_recorded(archive, tmp_path):
     folder, db = tmp_path / "films", shutil.copy(archive.db, tmp_path)
     folder.mkdir()
