@@ -77,7 +77,12 @@ export function pickPartner(thing) {
     arrange(list, others, ({ id }) => id, (other) => button(portrait(other), ({ currentTarget }) => settle(currentTarget.item)));
   }
   handle(filter, "input", () => (searching = search()));
-  handle(filter, "keydown", async ({ key }) => key === "Enter" && (await searching, list.firstChild?.click()));
+  handle(filter, "keydown", async (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault(); // or this same press would also answer the question that follows
+    await searching;
+    list.firstChild?.click();
+  });
   filter.dispatchEvent(new Event("input"));
   return ask(`Which object is the same as ${title(thing)}?`, { body: [filter, list], answers: [], about: [thing] });
 }

@@ -136,8 +136,11 @@ def test_an_object_is_merged_unmerged_split_and_loses_a_view(library, database):
         database.store.add_view(1, database.store.view(2))
     page = library(at="#object?id=2")
     press(page, "Merge…")
-    page.keyboard.type("tea\n")
-    expect(page.locator("#question")).to_contain_text("The name “soap” goes")
+    with page.expect_response(lambda response: "containing=tea" in response.url):
+        page.keyboard.type("tea")
+    page.wait_for_timeout(200)  # as a person does, so that the list is ready before Enter
+    page.keyboard.press("Enter")
+    expect(page.locator("#question[open]")).to_contain_text("The name “soap” goes")
     pictures = page.locator("#question img")
     assert {image.get_attribute("src") for image in pictures.all()} == {
         f"views/{database.store.cover(object_id)}.jpg" for object_id in (1, 2)
